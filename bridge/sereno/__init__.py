@@ -1,0 +1,1 @@
+"""What every part of Sereno shares: cards, the board, the rules, the config and the bus."""

@@ -1,0 +1,92 @@
+"""May this card close? The command, the dispatcher and MCP all ask here."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from sereno import runs
+from sereno.card import Card
+from sereno.desk import Desk
+from sereno.links import is_url, target
+from sereno.shelves import Unroutable
+from sereno.vocabulary import Result
+
+Window = tuple[float, float]
+
+
+def refusal(card: Card, result: Result, desk: Desk) -> str | None:
+    """What stands in the way of closing with this result, and how to mend it."""
+    return _against_nothing(card, desk) if result is Result.NOTHING else _against_done(card, desk)
+
+
+def _against_done(card: Card, desk: Desk) -> str | None:
+    say = desk.language.pick
+    if not card.outputs:
+        return say("`outputs` is empty. Name what was produced.", "`rutas` está vacío. Indica qué se ha producido.")
+    own = desk.board.absolute(card.path)
+    files: list[str] = []
+    for output in card.outputs:
+        if is_url(target(output)):
+            continue
+        path = desk.vault.resolve(output, card.path)
+        if path is None:
+            return say(
+                f"{output} does not exist. Write it, or mend the name.",
+                f"{output} no existe. Créalo, o corrige el nombre.",
+            )
+        if os.path.samefile(path, own) or own.startswith(path.rstrip("/") + "/"):
+            return say(
+                f"{output} is the card itself, or holds it. Put the work in a note of its own.",
+                f"{output} es la propia tarjeta, o la contiene. Deja el trabajo en una nota aparte.",
+            )
+        written = [file for file in _files(path) if _has_content(file)]
+        if not written:
+            return say(f"{output} is empty. Write the work there.", f"{output} está vacío. Escribe ahí el trabajo.")
+        files += written
+    windows = _windows(card, desk)
+    if files and not any(start <= os.stat(file).st_ctime <= end for file in files for start, end in windows):
+        return say(
+            f"{', '.join(card.outputs)} was there before this run and has not changed. Name what this run produced.",
+            f"{', '.join(card.outputs)} ya existía y no ha cambiado. Indica lo que ha producido esta ejecución.",
+        )
+    breaches = (desk.inspector.breach(contract, file) for contract in desk.shelves.contracts.values() for file in files)
+    return next(filter(None, breaches), None)
+
+
+def _against_nothing(card: Card, desk: Desk) -> str | None:
+    say = desk.language.pick
+    if not (card.reason or card.said):
+        return say("nothing to do needs a `reason`.", "nada que hacer necesita un `motivo`.")
+    with suppress(Unroutable):
+        for contract in desk.shelves.contracts_named(desk.shelves.route(card).consumes):
+            if breaches := list(desk.inspector.breaches(contract)):
+                more = f" (+{len(breaches) - 1})" if len(breaches) > 1 else ""
+                waiting = say("there is work that was not understood", "hay trabajo que no se ha entendido")
+                return f"{waiting}: {breaches[0].path}{more} {breaches[0].cause}"
+    return None
+
+
+def _files(path: str) -> Iterator[str]:
+    if not os.path.isdir(path):
+        return iter([path])
+    return islice((f"{folder}/{name}" for folder, _, names in os.walk(path) for name in names), 20_000)
+
+
+def _has_content(file: str) -> bool:
+    if not os.path.isfile(file):
+        return False
+    if os.path.getsize(file) > 4096:
+        return True
+    with open(file, "rb") as opened:
+        return bool(opened.read().removeprefix(b"\xef\xbb\xbf").strip())
+
+
+def _windows(card: Card, desk: Desk) -> Sequence[Window]:
+    """When this card was being worked on, since it last closed. Writing a file and moving it both set its ctime."""
+    earlier = runs.since_last_close(desk.home, card.key)
+    windows = [run.window() for run in earlier]
+    if not any(end == math.inf for _, end in windows):  # claimed by hand, or the home was lost
+        windows.append((card.claimed or card.first_logged_at or card.modified, math.inf))
+    return windows

@@ -1,0 +1,34 @@
+"""What the dispatcher must remember across a restart, and what the others need to say why a card waits."""
+
+from msgspec import Struct
+
+from sereno import times
+from sereno.home import Home
+from sereno.runs import Trouble
+
+FILE = "ledger.json"
+
+
+class Pause(Struct, frozen=True):
+    """After `until`, one run at a time tries the runner; the first that works ends the pause."""
+
+    trouble: Trouble
+    detail: str
+    since: float
+    until: float
+    strikes: int = 1
+
+
+class Ledger(Struct):
+    day: str = ""
+    spent: dict[str, float] = {}  # by run: its cap while it lives, then its cost
+    pauses: dict[str, Pause] = {}  # by runner
+    errors: dict[str, str] = {}  # by path: what went wrong when the dispatcher last tried the card
+    timetables: dict[str, str] = {}  # by schedule: what it said when last seen
+
+    @classmethod
+    def load(cls, home: Home) -> "Ledger":
+        return home.load(FILE, cls) or cls()
+
+    def today(self, now: float) -> dict[str, float]:
+        return self.spent if self.day == times.day(now) else {}

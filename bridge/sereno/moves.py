@@ -1,0 +1,101 @@
+"""The changes of state that a card can go through: the fields that each sets, and the line that it logs."""
+
+from collections.abc import Mapping, Sequence
+
+from sereno import header, note
+from sereno.body import SERENO, LogLine
+from sereno.card import Card
+from sereno.edit import Edit, Setting
+from sereno.note import Values
+from sereno.runs import Job
+from sereno.scribe import Scribe
+from sereno.vocabulary import BLOCKING, CLOSING, Column, Field, Mark
+
+
+def speaker(name: str) -> str:
+    """A name as it signs a log line. No agent signs as Sereno, whose lines are the card's memory."""
+    name = " ".join(name.replace(":", " ").split())[:60].strip("-*[]—–· ") or "agent"
+    return f"{name} (agent)" if name.casefold() == SERENO else name
+
+
+def stamp(scribe: Scribe, card: Card, job: Job, remark: str = "") -> Card:
+    return scribe.write(card, stamping(scribe, card, job, remark))
+
+
+def stamping(scribe: Scribe, card: Card, job: Job, remark: str = "") -> Edit:
+    """Says who holds the card. What an earlier run left goes into the log before it is cleared."""
+    say = scribe.language.pick
+    result = card.result.spelled(scribe.language) if card.result else ""
+    old = {Field.RESULT: result, Field.OUTPUTS: ", ".join(card.outputs), Field.REASON: card.reason}
+    left = {field: text for field, text in old.items() if text and not card.blocked}
+    lines = [scribe.line(remark)] if remark else []
+    if left:
+        values = "; ".join(f"{field.spelled(scribe.language)}: {text}" for field, text in left.items())
+        lines.append(scribe.line(say("cleared from before: ", "se borra lo anterior: ") + values))
+    run = say(f" (run {job.run})", f" (ejecución {job.run})") if job.runner else ""
+    lines.append(scribe.line(say("claimed by ", "reclamada por ") + speaker(job.agent) + run))
+    fields: dict[Field, Setting] = {Field.ID: job.card} if card.id != job.card else {}
+    fields |= {Field.AGENT: job.agent, Field.CLAIMED: job.claimed, **dict.fromkeys(left)}
+    if card.mark in CLOSING and card.attempts:
+        fields[Field.ATTEMPTS] = 0
+    return Edit(fields, lines)
+
+
+def stamp_again(scribe: Scribe, card: Card, job: Job) -> Card:
+    remark = scribe.language.pick(
+        "an older copy was saved over this card during its run",
+        "se ha guardado encima una copia antigua durante la ejecución",
+    )
+    return stamp(scribe, card, job, remark)
+
+
+def release(
+    scribe: Scribe,
+    card: Card,
+    mark: Mark,
+    detail: str,
+    fields: Mapping[Field, Setting] = {},
+    lines: Sequence[LogLine] = (),
+) -> Card:
+    """Close the card or hand it back, as the mark says. For a blocking mark, `detail` is the reason."""
+    changes: dict[Field, Setting]
+    if mark in CLOSING:
+        changes = {Field.RESULT: CLOSING[mark]} | ({Field.BLOCKED: False} if card.blocked else {})
+    else:
+        changes = dict.fromkeys([Field.AGENT, Field.CLAIMED, *[Field.RESULT] * bool(card.result)])
+    if mark in BLOCKING:
+        changes |= {Field.REASON: scribe.tidy(detail)} | ({} if card.blocked else {Field.BLOCKED: True})
+    elif mark not in CLOSING and card.reason:
+        changes[Field.REASON] = None
+    if Field.REASON in changes and card.reason and card.reason not in detail:
+        lines = [*lines, scribe.line(reason_was(scribe, card))]
+    edit = Edit({**changes, **fields}, [*lines, scribe.mark(mark, detail)])
+    return scribe.shift(card, destination(card, mark), edit)
+
+
+def destination(card: Card, mark: Mark) -> Column:
+    if mark in CLOSING:
+        return Column.DONE
+    return Column.SCHEDULED if card.column is Column.SCHEDULED else Column.PENDING
+
+
+def unblock(scribe: Scribe, card: Card, how: str) -> Card:
+    say = scribe.language.pick
+    details = [how]
+    if card.attempts:
+        details.append(say(f"attempts go from {card.attempts} back to 0", f"los intentos pasan de {card.attempts} a 0"))
+    if card.reason:
+        details.append(reason_was(scribe, card))
+    fields: dict[Field, Setting] = {Field.ATTEMPTS: 0, Field.REASON: None}
+    fields |= {Field.BLOCKED: False} if card.blocked else {}
+    return scribe.write(card, Edit(fields, [scribe.mark(Mark.UNBLOCKED, "; ".join(details))]))
+
+
+def reason_was(scribe: Scribe, card: Card) -> str:
+    return scribe.language.pick("the reason was: ", "el motivo era: ") + card.reason
+
+
+def foreign_keys(scribe: Scribe, card: Card) -> tuple[str, ...]:
+    """The fields on the card that are not Sereno's."""
+    parsed = header.read(note.read_text(scribe.board.absolute(card.path)))
+    return tuple(entry.key for entry in Values(parsed, Field).others)

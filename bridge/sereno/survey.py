@@ -1,0 +1,77 @@
+"""The whole board at one moment: its cards, their ages, the live runs and the dispatcher's ledger."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from sereno import runs
+from sereno.card import Card
+from sereno.contracts import Breach
+from sereno.dependencies import Dependencies
+from sereno.desk import Desk
+from sereno.index import Change, Index
+from sereno.ledger import Ledger
+from sereno.runs import Job, Run
+from sereno.stays import Stays
+
+
+class Survey:
+    def __init__(self, desk: Desk, now: float, ledger: Ledger | None = None) -> None:
+        """The dispatcher, which writes the ledger, lends its own. Everybody else reads it from the home."""
+        self.desk, self.now, self._lent = desk, now, ledger
+        self.index = Index(desk.board, desk.home)
+        self.index.load()
+        self.stays = Stays(desk.home, self.index, now)
+        desk.index = self.index
+
+    def update(self, now: float, paths: Iterable[str] | None = None) -> list[Change]:
+        """Catch up with the given paths and with this process's own writes; or, given None, with everything."""
+        touched = self.desk.scribe.touched
+        changes = self.index.sweep() if paths is None else self.index.look({*paths, *touched})
+        touched.clear()
+        self.now = now
+        self.stays.follow(changes, now)
+        self.desk.shelves.refresh()
+        for derived in ("live", "working", "ledger", "dependencies"):
+            vars(self).pop(derived, None)
+        if paths is None:
+            vars(self).pop("breaches", None)
+        return changes
+
+    def save(self) -> None:
+        with suppress(OSError):  # an unwritable home has an alert of its own
+            self.stays.save(self.now)
+        self.index.save()
+
+    @cached_property
+    def live(self) -> dict[str, Run]:
+        return runs.live(self.desk.home)
+
+    @cached_property
+    def working(self) -> list[Job]:
+        return [run.job for run in self.live.values() if not run.has(runs.PARKED)]
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return self._lent or Ledger.load(self.desk.home)
+
+    @cached_property
+    def dependencies(self) -> Dependencies:
+        return Dependencies(self.index)
+
+    @cached_property
+    def breaches(self) -> list[Breach]:
+        """Contracts' folders lie outside the board, where nothing watches, so this is as of the last sweep."""
+        return [
+            breach for each in self.desk.shelves.contracts.values() for breach in self.desk.inspector.breaches(each)
+        ]
+
+    @property
+    def cost_today(self) -> float:
+        """Of the runs that have ended."""
+        spent = self.ledger.today(self.now)
+        return sum(spent.values()) - sum(spent.get(job.run, 0.0) for job in self.working)
+
+    def is_finished(self, card: Card) -> bool:
+        """In `done`, past the gate, and with its run dead."""
+        return card.path not in self.index.open and not self.stays.is_unjudged(card) and card.key not in self.live

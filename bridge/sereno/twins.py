@@ -1,0 +1,46 @@
+"""Copies that sync tools and people leave behind, which must not run as if they were new work."""
+
+import re
+
+from sereno.card import Card
+from sereno.survey import Survey
+from sereno.times import DAY
+from sereno.vocabulary import Column
+
+_CONFLICT = re.compile(r"\.sync-conflict-\d{8}|\(.*(?:conflicted copy|copia en conflicto|case conflict)")
+
+
+def trouble(card: Card, survey: Survey) -> str | None:
+    """Why this card is held as a copy, and how to release it."""
+    say, index = survey.desk.language.pick, survey.index
+    if "conflict" in card.name and _CONFLICT.search(card.name):
+        return say(
+            "it is a sync conflict copy. Merge it into the original and delete it; or, to run it, rename it.",
+            "es una copia en conflicto. Pásala a la original y bórrala; o, para ejecutarla, renómbrala.",
+        )
+    for twin in index.with_key(card.key):
+        if twin is not card and not _is_original(card, twin):
+            return say(
+                f"it has the same id as {twin.path}. Delete this copy; or, to run it as a new card, delete its `id`.",
+                f"tiene el mismo id que {twin.path}. Borra esta copia; o, para ejecutarla como nueva, borra su `id`.",
+            )
+    for twin in index.named(card.name):
+        if twin is card:
+            continue
+        if twin.column is not Column.DONE and twin.name == card.name:
+            return say(
+                f"it has the same name as {twin.path}. Delete or rename one of them.",
+                f"se llama igual que {twin.path}. Borra o renombra una de las dos.",
+            )
+        recent = twin.column is not Column.DONE or survey.now - twin.changed_state < DAY
+        if not card.id and twin.claims and twin.digest == card.digest and recent:
+            return say(
+                f"it looks like {twin.path}, which has just run. Delete it; or, to run it again, rename it.",
+                f"parece {twin.path}, que acaba de ejecutarse. Bórrala; o, para repetirla, renómbrala.",
+            )
+    return None
+
+
+def _is_original(card: Card, twin: Card) -> bool:
+    """A schedule keeps firing beside a stray copy of itself, which is the one that is held."""
+    return card.column is Column.SCHEDULED and (bool(_CONFLICT.search(twin.name)) or twin.column is not card.column)
