@@ -1,0 +1,231 @@
+"""What is wrong with the board at one moment. It knows nothing about the work: it only counts hours."""
+
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from itertools import takewhile
+
+from msgspec import Struct
+
+from sereno import times
+from sereno.alerts import Alert, Kind, obsidian_link
+from sereno.card import Card, short_hash
+from sereno.readiness import Hold, Wait, for_budget, why_waiting
+from sereno.runs import Trouble
+from sereno.shelves import Note
+from sereno.survey import Survey
+from sereno.vocabulary import BLOCKING, Column, Mark, Result
+
+# The awake seconds since a moment. Sleep is nobody's fault.
+Awake = Callable[[float], float]
+
+
+class Patience(Enum):
+    """How long a finding must last to be an alert."""
+
+    NONE = auto()
+    INVALID_AFTER = auto()
+    A_PASS = auto()  # after a start or a sleep, the dispatcher is about to catch up
+
+
+class Finding(Struct, frozen=True):
+    alert: Alert
+    patience: Patience = Patience.NONE
+    edited: float = 0.0  # patience starts again while somebody is typing
+
+
+def findings(survey: Survey, awake: Awake) -> Iterator[Finding]:
+    short_of_budget = for_budget(0.01, survey) if survey.ledger.today(survey.now) else None
+    for card in (*survey.index.open.values(), *survey.stays.unjudged()):
+        hold = why_waiting(card, survey)
+        if hold and hold.wait is Wait.BUDGET:
+            short_of_budget = hold
+        yield from _of_card(card, hold, survey, awake)
+    yield from _of_shelves(survey)
+    yield from _of_runners(survey, short_of_budget)
+
+
+def about(card: Card, kind: Kind, message: str, survey: Survey, *, once: bool = False) -> Alert:
+    """A card's trouble is new again after each claim, so a second block is a second alert."""
+    identity = card.path if kind is Kind.INVALID else f"{card.name} {card.claims}"
+    link = obsidian_link(survey.desk.config.vault, card.title)
+    aged_from = None if card.column is Column.SCHEDULED else survey.stays.since(card)
+    message = survey.desk.redact(message)
+    return Alert(
+        f"{kind}-{short_hash(identity)}", kind, card.title, message, survey.now, card.path, link, aged_from, once
+    )
+
+
+def _of_card(card: Card, hold: Hold | None, survey: Survey, awake: Awake) -> Iterator[Finding]:
+    wait = hold.wait if hold else None
+    if hold and wait is Wait.INVALID:
+        yield Finding(
+            about(card, Kind.INVALID, f"{card.path}: {hold.text}", survey), Patience.INVALID_AFTER, card.modified
+        )
+    elif wait in (Wait.BLOCKED, Wait.EXHAUSTED):
+        yield Finding(_blocked(card, survey))
+    if card.column is Column.SCHEDULED:
+        if hold is None:
+            yield from _missed(card, survey, awake)
+        if wait not in (Wait.UNFINISHED, Wait.BLOCKED):
+            yield from _empty(card, survey)
+    elif card.column is not Column.DONE:
+        if wait not in (Wait.PAUSED, Wait.BUDGET, Wait.AFTER_BLOCKED, Wait.EARLY):
+            yield from _stale(card, hold, survey, awake)
+        if card.column is Column.RUNNING and card.agent and hold is None:
+            yield from _silent(card, survey, awake)
+
+
+def _blocked(card: Card, survey: Survey) -> Alert:
+    say, spent = survey.desk.language.pick, card.attempts >= survey.desk.config.dispatcher.max_attempts
+    exhausted = card.mark is Mark.EXHAUSTED or (spent and card.mark not in BLOCKING)
+    default = (
+        say(f"{card.attempts} attempts have failed", f"han fallado {card.attempts} intentos")
+        if exhausted
+        else say("no reason given", "sin motivo")
+    )
+    return about(card, Kind.EXHAUSTED if exhausted else Kind.BLOCKED, card.reason or default, survey)
+
+
+def _stale(card: Card, hold: Hold | None, survey: Survey, awake: Awake) -> Iterator[Finding]:
+    say, limit = survey.desk.language.pick, survey.desk.config.watchdog.stale_after
+    since = max(survey.stays.since(card), card.not_before or 0)
+    if survey.now - since < limit:
+        return
+    on_a_person = (
+        hold.wait in (Wait.BLOCKED, Wait.INVALID, Wait.UNFINISHED)
+        if hold
+        else card.column is Column.RUNNING and card.key not in survey.live
+    )
+    if not on_a_person and awake(since) < limit:
+        return
+    if hold:
+        cause = hold.text
+    elif card.column is Column.PENDING:
+        cause = say(
+            "it is ready, and nothing has taken it. Run `sereno status`.",
+            "está lista, y nadie la coge. Ejecuta `sereno status`.",
+        )
+    else:
+        holder = (
+            say(f"held by {card.agent}", f"la tiene {card.agent}")
+            if card.agent
+            else say("no agent holds it", "no la tiene ningún agente")
+        )
+        cause = holder + say(". Finish it, or move it to pending.", ". Termínala, o muévela a pendientes.")
+    yield Finding(about(card, Kind.STALE, cause, survey, once=bool(hold and hold.wait is Wait.UNFINISHED)))
+
+
+def _silent(card: Card, survey: Survey, awake: Awake) -> Iterator[Finding]:
+    say, limit = survey.desk.language.pick, survey.desk.config.watchdog.silent_after
+    run = survey.live.get(card.key)
+    claimed = run.job.claimed if run else card.claimed or survey.stays.since(card)
+    # A log line has only its minute. If the file was written within that minute, that is when.
+    logged = card.modified if 0 <= card.modified - card.logged_at < 61 else card.logged_at
+    spoke = card.said and (card.claims or card.logged_at > claimed - 60)
+    if not spoke and awake(claimed) >= limit:
+        message = say(
+            f"{card.agent} has logged no milestone since it began.",
+            f"{card.agent} no ha anotado ningún hito desde que empezó.",
+        )
+    elif awake(max(claimed, logged, run.last_output() if run else 0)) >= limit:
+        message = say(
+            f"{card.agent} has gone quiet. Its last line: {card.said}.",
+            f"{card.agent} ha callado. Su última línea: {card.said}.",
+        )
+    else:
+        return
+    yield Finding(
+        about(
+            card, Kind.SILENT, message + say(" Tick `blocked` to stop it.", " Marca `bloqueada` para pararlo."), survey
+        )
+    )
+
+
+def _missed(schedule: Card, survey: Survey, awake: Awake) -> Iterator[Finding]:
+    from sereno import timetable
+
+    slot = timetable.parse(schedule.schedule).next(max(schedule.last_run or 0, schedule.not_before or 0))
+    if awake(slot) >= survey.desk.config.watchdog.heartbeat_cold:
+        message = survey.desk.language.pick(
+            f"its slot of {times.minute(slot)} made no copy. Run `sereno status`.",
+            f"su turno de {times.minute(slot)} no ha creado copia. Ejecuta `sereno status`.",
+        )
+        yield Finding(about(schedule, Kind.MISSED, message, survey), Patience.A_PASS)
+
+
+def _empty(schedule: Card, survey: Survey) -> Iterator[Finding]:
+    limits = survey.desk.config.watchdog
+    finished = filter(survey.is_finished, reversed(survey.index.copies(schedule.key)))
+    streak = list(takewhile(lambda copy: copy.result is Result.NOTHING, finished))
+    slots = [copy.copy_of[1] for copy in streak if copy.copy_of]
+    if len(streak) >= limits.empty_runs and max(slots[0], streak[0].changed_state) - slots[-1] >= limits.empty_for:
+        since, reason = times.minute(slots[-1]), streak[0].reason or streak[0].said
+        message = survey.desk.language.pick(
+            f"{len(streak)} runs in a row had nothing to do, since {since} ({reason}). Check what feeds it.",
+            f"{len(streak)} veces seguidas sin nada que hacer, desde {since} ({reason}). Revisa lo que la alimenta.",
+        )
+        yield Finding(about(schedule, Kind.EMPTY, message, survey))
+
+
+def _of_note(kind: Kind, path: str, message: str, survey: Survey, edited: float = 0.0) -> Finding:
+    title, link = path.rpartition("/")[2][:-3], obsidian_link(survey.desk.config.vault, path[:-3])
+    alert = Alert(f"{kind}-{short_hash(path)}", kind, title, survey.desk.redact(message), survey.now, path, link)
+    return Finding(alert, Patience.INVALID_AFTER, edited)
+
+
+def _of_shelves(survey: Survey) -> Iterator[Finding]:
+    desk = survey.desk
+    notes: list[Note] = [*desk.shelves.profiles.values(), *desk.shelves.contracts.values()]
+    for note in notes:
+        if note.flaw:
+            yield _of_note(Kind.INVALID, note.path, f"{note.path}: {note.flaw.told(desk.language)}", survey)
+    for breach in survey.breaches:
+        yield _of_note(Kind.CONTRACT, breach.path, f"{breach.path} {breach.cause}", survey, breach.modified)
+
+
+def _of_runners(survey: Survey, short_of_budget: Hold | None) -> Iterator[Finding]:
+    say = survey.desk.language.pick
+    for name, pause in survey.ledger.pauses.items():
+        needs_a_person = pause.trouble in (Trouble.LOGIN, Trouble.PROGRAM)
+        if needs_a_person or survey.now - pause.since >= survey.desk.config.watchdog.invalid_after:
+            message = pause.detail + say(
+                " Its cards wait, and it resumes by itself.", " Sus tarjetas esperan, y se reanuda solo."
+            )
+            yield Finding(
+                Alert(
+                    f"paused-{short_hash(name)}",
+                    Kind.PAUSED,
+                    say(f"runner {name}", f"ejecutor {name}"),
+                    message,
+                    survey.now,
+                )
+            )
+    if short_of_budget and short_of_budget.wait is Wait.BUDGET:
+        message = short_of_budget.text + say(
+            ". Raise it in the config, or wait for midnight.", ". Súbelo en la configuración, o espera a medianoche."
+        )
+        yield Finding(Alert("paused-budget", Kind.PAUSED, say("budget", "presupuesto"), message, survey.now))
+
+
+def results(survey: Survey, closed: list[Card]) -> list[Alert]:
+    """The pushes that cards with `notify` asked for."""
+    told = []
+    for card in filter(survey.is_finished, closed):
+        outcome = card.result.spelled(survey.desk.language) if card.result else ""
+        words = card.reason if card.result is Result.NOTHING else card.said
+        message = " · ".join(filter(None, (outcome, words, ", ".join(card.outputs))))
+        link = obsidian_link(survey.desk.config.vault, card.title)
+        identity = f"result-{card.key}-{card.claims}"
+        told.append(
+            Alert(
+                identity,
+                Kind.RESULT,
+                card.title,
+                survey.desk.redact(message),
+                card.marked_at,
+                card.path,
+                link,
+                once=True,
+            )
+        )
+    return told

@@ -1,0 +1,70 @@
+"""One round of the board, on a thread of its own: a vault that hangs must not hang the watchdog."""
+
+import threading
+from concurrent.futures import Future, wait
+
+from msgspec import Struct
+
+from sereno.alerts import Alert
+from sereno.card import Card
+from sereno.desk import Desk
+from sereno.errors import BoardUnavailable, explain
+from sereno.survey import Survey
+from sereno.times import DAY
+from sereno_watcher.findings import Awake, Finding, findings, results
+
+
+class Round(Struct, frozen=True):
+    findings: list[Finding]
+    results: list[Alert]
+    cost_today: float
+
+
+class Patrol:
+    def __init__(self, desk: Desk, awake: Awake) -> None:
+        self.desk, self.awake = desk, awake
+        self.survey: Survey | None = None
+        self._round: Future[Round] | None = None
+        self._missed = False
+        self._notifying: list[Card] = []
+
+    def walk(self, now: float, paths: set[str] | None, patience: float) -> Round:
+        """Raises BoardUnavailable if the board cannot be read, cannot be written or does not answer."""
+        self._missed |= self._round is not None
+        if self._round is None:
+            self._round = Future()
+            paths, self._missed = None if self._missed else paths, False
+            threading.Thread(target=self._walk, args=(self._round, now, paths), daemon=True).start()
+        if not wait([self._round], patience).done:
+            raise BoardUnavailable(
+                self.desk.language.pick(
+                    f"The board {self.desk.board.root} does not answer. Check the disk, the mount and the sync.",
+                    f"El tablero {self.desk.board.root} no responde. Revisa el disco, el montaje y la sincronización.",
+                )
+            )
+        finished, self._round = self._round, None
+        self._missed |= finished.exception() is not None
+        return finished.result()
+
+    def close(self) -> None:
+        if self.survey and self._round is None:
+            self.survey.save()
+
+    def _walk(self, outcome: Future[Round], now: float, paths: set[str] | None) -> None:
+        try:
+            outcome.set_result(self._look(now, paths))
+        except OSError as error:
+            outcome.set_exception(BoardUnavailable(explain(error)))
+        except Exception as error:  # noqa: BLE001 - raised again in the watchdog's own pass
+            outcome.set_exception(error)
+
+    def _look(self, now: float, paths: set[str] | None) -> Round:
+        survey = self.survey = self.survey or Survey(self.desk, now)
+        changes = survey.update(now, paths)
+        if paths is None:
+            self.desk.board.require_writable()
+            survey.save()
+        if paths is None or any(card and card.notify for change in changes for card in (change.old, change.new)):
+            self._notifying = [card for card in survey.index.cards.values() if card.notify and card.closed]
+        recent = [card for card in self._notifying if card.marked_at > max(now - DAY, survey.stays.began - 60)]
+        return Round(list(findings(survey, self.awake)), results(survey, recent), survey.cost_today)

@@ -1,0 +1,67 @@
+"""Whose heartbeat is cold: read from the home, or on a sentinel, heard over the bus."""
+
+import math
+from contextlib import suppress
+
+import msgspec
+
+from sereno import beats, times
+from sereno.alerts import Alert, Kind
+from sereno.home import SERVICES
+from sereno.service import News, Post
+from sereno.times import Now
+from sereno.topics import Presence
+
+_BOARD_SERVICES = ("watcher", "dispatcher", "watchdog", "notifier")
+
+
+class Pulses:
+    def __init__(self, post: Post, began: Now) -> None:
+        self.post, self.began = post, began
+        self.limit = post.config.watchdog.heartbeat_cold
+        self.next_due = math.inf
+        self._heard: dict[str, Now] = {}
+
+    def cold(self, now: Now, news: News, active: dict[str, Alert]) -> list[Alert]:
+        self.next_due = math.inf
+        config, alerts = self.post.config, []
+        for service in ("notifier",) if config.is_sentinel else SERVICES:
+            beat = beats.read(self.post.home, service)
+            last = Now(beat.good.wall, beat.awake_at()) if beat and beat.good else None
+            if service != "watchdog" and self._is_cold(last, now, active.get(f"heartbeat-{service}")):
+                cause = self.post.bus.problem if service == "broker" else ""
+                alerts.append(beats.cold_alert(self.post.home, service, config.language, now, cause))
+        return alerts + (self._afar(now, news, active.get("heartbeat-board")) if config.is_sentinel else [])
+
+    def all_warm(self, now: Now) -> bool:
+        """Unlike an alert, this gives a service that has not started yet no benefit of the doubt."""
+        config = self.post.config
+        local = set(config.services) - {"watchdog"} | (set() if config.is_sentinel else {"broker"})
+        return all(beats.is_warm(self.post.home, service, self.limit, now) for service in local)
+
+    def _is_cold(self, last: Now | None, now: Now, active: Alert | None) -> bool:
+        """A start gives everybody a full allowance, but does not clear an alert that no beat has answered."""
+        if active and (last is None or last.wall <= active.since):
+            return True
+        left = max(last.awake if last else -math.inf, self.began.awake) + self.limit - now.awake
+        self.next_due = min(self.next_due, left) if left > 0 else self.next_due
+        return left <= 0
+
+    def _afar(self, now: Now, news: News, active: Alert | None) -> list[Alert]:
+        """One alert, however many of the board's services have gone quiet: from here it is one failure."""
+        for message in news.messages(self.post.topics.service("+")):
+            with suppress(ValueError, RecursionError):
+                online = msgspec.json.decode(message.payload, type=Presence).state == "online"
+                if online and not message.retained and message.last_level in _BOARD_SERVICES:
+                    self._heard[message.last_level] = now
+        quiet = [
+            name
+            for name in _BOARD_SERVICES
+            if self._is_cold(self._heard.get(name), now, None if name in self._heard else active)
+        ]
+        if not quiet:
+            return []
+        say, last = self.post.config.language.pick, min(self._heard.get(name, self.began).wall for name in quiet)
+        silence = f"{', '.join(quiet)}: " + say("no heartbeat since ", "sin latido desde ") + times.minute(last)
+        advice = self.post.bus.problem or say("Check that machine and its network.", "Revisa ese equipo y su red.")
+        return [Alert("heartbeat-board", Kind.HEARTBEAT, self.post.config.name, f"{silence}. {advice}", now.wall)]

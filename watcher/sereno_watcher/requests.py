@@ -1,0 +1,100 @@
+"""Requests over the bus. Each gets an answer, a transaction acts once, and a retained request never acts."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from sereno import actions, verdicts
+from sereno.bus import Message, Subscribed
+from sereno.card import Card
+from sereno.desk import Desk
+from sereno.errors import SerenoError, explain
+from sereno.service import News, Post
+from sereno.topics import MAX_REQUEST, REQUESTS, Add, Block, Response, Retry, Summary, Transaction
+
+FILE = "transactions.json"
+REMEMBERED = 1000
+
+
+class _Envelope(msgspec.Struct):
+    transaction: Transaction = None
+
+
+class Requests:
+    """MQTT 3.1.1 flags a retained request only when it is replayed, never when it first arrives.
+
+    So each batch waits while the broker is asked to replay what it retains, and then asked something
+    else: the second answer comes after the replay.
+    """
+
+    def __init__(self, post: Post, desk: Desk, summarise: Callable[[Card], Summary]) -> None:
+        self.post, self.desk, self.summarise = post, desk, summarise
+        self._answered = post.home.load(FILE, dict[str, Response]) or {}
+        self._queued: list[Message] = []
+        self._checking: list[Message] = []
+        self._retained: dict[str, bytes] = {}
+        self._ticket: int | None = None
+
+    def step(self, news: News) -> None:
+        topics, bus = self.post.topics, self.post.bus
+        for message in news.messages(topics.request("+")):
+            if not message.retained:
+                self._queued.append(message)
+            elif self._retained.get(message.topic) != message.payload:
+                self._retained[message.topic] = message.payload
+                if not any(each.payload == message.payload for each in self._checking + self._queued):
+                    self._answer(message)
+        if news.connected:
+            self._queued, self._checking = self._checking + self._queued, []
+        elif self._checking and Subscribed(self._ticket or 0) in news.arrivals:
+            checked, self._checking = self._checking, []
+            for message in checked:
+                self._answer(message)
+        if self._queued and not self._checking:
+            self._checking, self._queued = self._queued, []
+            bus.subscribe(topics.request("+"))
+            self._ticket = bus.subscribe(topics.request("-"))
+            bus.unsubscribe(topics.request("-"))
+
+    def _answer(self, message: Message) -> None:
+        verb, transaction = message.last_level, None
+        with suppress(ValueError, RecursionError):
+            transaction = msgspec.json.decode(message.payload[: 16 * MAX_REQUEST], type=_Envelope).transaction
+        key = f"{verb} {transaction!r}"
+        try:
+            request = self._read(message)
+            response = self._answered.get(key) or Response("ok", transaction, self.summarise(self._act(request)))
+        except (SerenoError, OSError) as error:
+            response = Response("error", transaction, error=explain(error))
+        self.post.bus.publish(self.post.topics.response(verb), response)
+        self.post.journal(f"request {verb[:20]}: {response.error or 'ok'}")
+        if transaction is not None and response.status == "ok" and key not in self._answered:
+            self._answered = dict([*self._answered.items(), (key, response)][-REMEMBERED:])
+            self.post.home.save(FILE, self._answered)
+
+    def _read(self, message: Message) -> Add | Retry | Block:
+        if not self.post.config.broker.accept_commands:
+            raise SerenoError("Requests are off. Set `accept_commands = true` under [broker] to allow them.")
+        if self._retained.get(message.topic) == message.payload:
+            raise SerenoError("A retained request never acts. Clear it, and publish without the retain flag.")
+        if len(message.payload) > MAX_REQUEST:
+            raise SerenoError("The request is larger than 64 KiB. Put the long text in a note and link to it.")
+        if message.last_level not in REQUESTS:
+            raise SerenoError(f"There is no such request. Use one of: {', '.join(REQUESTS)}.")
+        try:
+            request: Add | Retry | Block = msgspec.json.decode(message.payload, type=REQUESTS[message.last_level])
+        except (ValueError, RecursionError) as error:
+            raise SerenoError(f"The request is malformed: {error}") from None
+        return request
+
+    def _act(self, request: Add | Retry | Block) -> Card:
+        self.desk.shelves.refresh()
+        match request:
+            case Add():
+                return actions.add(self.desk, request.title, request.body or "", request.profile or "")
+            case Retry():
+                return actions.retry(self.desk, request.card)
+            case Block():
+                default = self.desk.language.pick("asked over the bus", "pedido por el bus")
+                return verdicts.block(self.desk, request.card, request.reason or default)

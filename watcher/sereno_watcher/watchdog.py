@@ -1,0 +1,142 @@
+"""The watchdog: derives the active alerts from the board, the heartbeats and the clock."""
+
+import math
+import subprocess
+
+from sereno import alerts, beats, launch
+from sereno.alerts import URGENT, Alert, Bulletin, Kind, Outage
+from sereno.bus import Mirror
+from sereno.desk import Desk
+from sereno.errors import BoardUnavailable
+from sereno.service import News, Post, serve
+from sereno.times import Now
+from sereno.topics import Alarm, Health
+from sereno_watcher import home_assistant
+from sereno_watcher.findings import Finding, Patience
+from sereno_watcher.patrol import Patrol, Round
+from sereno_watcher.ping import Ping
+from sereno_watcher.pulses import Pulses
+from sereno_watcher.vigil import Vigil
+
+
+class Watchdog:
+    rest = 0.25
+
+    def __init__(self, post: Post) -> None:
+        self.post, self.config, self.limits = post, post.config, post.config.watchdog
+        self.saved = Bulletin.load(post.home)
+        known = self.saved or Bulletin()
+        self.vigil = Vigil(self.limits, known.alerts, known.outages)
+        self.patrol = Patrol(Desk(post.home, post.config, post.clock), self.vigil.awake_since)
+        self.round = Round([Finding(each) for each in known.alerts if each.kind not in URGENT], known.results, 0.0)
+        self.pulses: Pulses | None = None
+        self.ping = Ping(self.limits.ping_url, self.limits.heartbeat_every, post.journal)
+        self.mirror = Mirror(post.bus, self._retained)
+        self.health: Health | None = None
+        self.stand_in: subprocess.Popen[bytes] | None = None
+
+    def filters(self) -> list[str]:
+        topics = self.post.topics
+        return [topics.service("+")] if self.config.is_sentinel else [topics.event("+"), topics.alert("+")]
+
+    def step(self, now: Now, news: News) -> float:
+        self.vigil.tick(now)
+        self.pulses = self.pulses or self._begin(now)
+        before = self.vigil.active
+        vault = self._walk(now, news)
+        cold = self.pulses.cold(now, news, before)
+        if vault:  # they fail because of it, and it has the alert
+            cold = [alert for alert in cold if alert.title not in ("watcher", "dispatcher")]
+        if self.post.home_error:  # nobody can write a beat
+            cold = [beats.unwritable_alert(self.post.home, self.post.home_error, self.config.language, now)]
+        self.vigil.judge([*map(Finding, cold), *vault, *self.round.findings])
+        self._record(before, now)
+        if not self.config.is_sentinel:
+            self._publish(before, news)
+        self._cover_for_notifier()
+        notifier = beats.read(self.post.home, "notifier")
+        if not cold and not vault and self.pulses.all_warm(now) and notifier and not notifier.cut_off:
+            self.ping.send(now.awake)
+        return min(self.vigil.next_due, self.pulses.next_due, 0.05 if self.mirror.flush() else math.inf)
+
+    def close(self) -> None:
+        self.patrol.close()
+        self._dismiss_stand_in()
+
+    def _begin(self, now: Now) -> Pulses:
+        last = beats.read(self.post.home, "watchdog")
+        if last and last.good and now.wall - last.good.wall > self.limits.heartbeat_cold:
+            self.vigil.outages = [*self.vigil.outages, Outage("Sereno", last.good.wall, now.wall)]
+        return Pulses(self.post, now)
+
+    def _walk(self, now: Now, news: News) -> list[Finding]:
+        """While the board is out of reach, what was known of its cards stands."""
+        try:
+            if not self.config.is_sentinel:
+                patience = min(self.limits.heartbeat_every, self.limits.heartbeat_cold / 3, 5.0)
+                self.round = self.patrol.walk(now.wall, news.paths(self.post.topics), patience)
+        except BoardUnavailable as error:
+            title = self.config.language.pick("The board", "El tablero")
+            return [Finding(Alert("vault-board", Kind.VAULT, title, str(error), now.wall), Patience.INVALID_AFTER)]
+        return []
+
+    def _record(self, before: dict[str, Alert], now: Now) -> None:
+        active = self.vigil.active
+        for alert in active.values():
+            if alert.id not in before:
+                self.post.journal(f"ALERT {alert.kind} · {alert.title} · {alert.message}")
+        for alert in before.values():
+            if alert.id not in active:
+                self.post.journal(f"cleared {alert.kind} · {alert.title}")
+                if alert.kind in (*URGENT, Kind.PAUSED):
+                    unnoticed = self.limits.heartbeat_cold if alert.kind is Kind.HEARTBEAT else 0
+                    self.vigil.outages = [*self.vigil.outages, Outage(alert.title, alert.since - unnoticed, now.wall)]
+        bulletin = Bulletin(list(active.values()), self.round.results, self.vigil.outages)
+        if bulletin != self.saved or not self.post.home.has(alerts.FILE):
+            try:
+                self.post.home.save(alerts.FILE, bulletin)
+                self.saved = bulletin
+                self.post.home.ring("notifier")
+            except OSError as error:
+                self.post.home_error = error.strerror or str(error)
+
+    def _retained(self, topic: str) -> Alarm | None:
+        alert = self.vigil.active.get(topic.rpartition("/")[2])
+        return Alarm.of(alert) if alert else None
+
+    def _publish(self, before: dict[str, Alert], news: News) -> None:
+        topics, bus, active = self.post.topics, self.post.bus, self.vigil.active
+        self.mirror.audit(news.messages(topics.alert("+")))
+        changed = (key for key in before | active if news.connected or before.get(key) != active.get(key))
+        self.mirror.touch(map(topics.alert, changed))
+        health = Health(bool(active), len(active), round(self.round.cost_today, 4))
+        if health != self.health or news.connected:
+            self.health = health
+            bus.publish(topics.health, health, retain=True)
+        if news.connected and self.config.broker.home_assistant:
+            bus.publish(topics.discovery, home_assistant.discovery(self.config, topics), retain=True)
+
+    def _cover_for_notifier(self) -> None:
+        """While the notifier is cold, a child of the watchdog sends the alerts."""
+        home, active = self.post.home, self.vigil.active
+        needed = "heartbeat-notifier" in active or ("vault-home" in active and not home.holder("notifier"))
+        if not needed:
+            self._dismiss_stand_in()
+        elif self.stand_in is None or self.stand_in.poll() is not None:
+            self._dismiss_stand_in()
+            command = launch.python("sereno_notifier.stand_in", "--quiet")
+            self.stand_in = subprocess.Popen(command, stdin=subprocess.PIPE, cwd="/", env=launch.environment(home))
+
+    def _dismiss_stand_in(self) -> None:
+        if self.stand_in and self.stand_in.stdin:
+            self.stand_in.stdin.close()
+            try:
+                self.stand_in.wait(3)
+            except subprocess.TimeoutExpired:
+                self.stand_in.kill()
+                self.stand_in.wait()
+        self.stand_in = None
+
+
+if __name__ == "__main__":
+    serve("watchdog", Watchdog)

@@ -1,0 +1,143 @@
+"""The watcher: publishes what happens to the cards, and keeps the retained topics equal to the disk."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sereno import body, header, note
+from sereno.bus import Mirror
+from sereno.card import Card
+from sereno.desk import Desk
+from sereno.errors import Flawed
+from sereno.index import Change
+from sereno.service import News, Post, serve
+from sereno.survey import Survey
+from sereno.times import DAY, Now, zoned
+from sereno.topics import Counts, Event, EventType, Subject, Summary, summary
+from sereno.vocabulary import Column
+from sereno_watcher import events
+from sereno_watcher.requests import Requests
+from sereno_watcher.saves import Saves
+
+
+class Watcher:
+    rest = 0.0
+
+    def __init__(self, post: Post) -> None:
+        self.post, self.topics = post, post.topics
+        self.desk = Desk(post.home, post.config, post.clock)
+        self.saves = Saves(self.desk.board, post.wake)
+        self.requests = Requests(post, self.desk, self._summary_after_request)
+        self.mirror = Mirror(post.bus, self._retained)
+        self._survey: Survey | None = None
+        self._counts: Counts | None = None
+        self._expired_until = post.clock() - DAY
+        self._republish = False
+
+    @property
+    def survey(self) -> Survey:
+        self._survey = self._survey or Survey(self.desk, self.post.clock())
+        return self._survey
+
+    def filters(self) -> list[str]:
+        return [self.topics.card("+"), self.topics.request("+")]
+
+    def step(self, now: Now, news: News) -> float:
+        self.requests.step(news)
+        self._republish |= news.connected
+        if news.sweep:
+            self.saves.ensure()
+        saved = self.saves.take()
+        self._announce(self.survey.update(now.wall, None if news.sweep else saved))
+        if saved is None:  # a profile or a contract, perhaps, for which there is no event
+            self.post.home.ring("dispatcher")
+            self.post.home.ring("watchdog")
+        if self._republish:
+            self._republish, self._counts = False, None
+            self.mirror.touch(self.topics.card(card.key) for card in self._shown(now.wall - DAY, math.inf))
+        if news.sweep:
+            self.mirror.touch(
+                self.topics.card(c.key) for c in self._shown(self._expired_until, now.wall - DAY, closed=True)
+            )
+            self._expired_until = now.wall - DAY
+        self.mirror.audit(news.messages(self.topics.card("+")))
+        self._publish_counts()
+        return 0.02 if self.mirror.flush() else math.inf
+
+    def close(self) -> None:
+        self.saves.close()
+
+    def _shown(self, start: float, end: float, *, closed: bool = False) -> Iterator[Card]:
+        """The cards that reached `done` between two moments, and unless `closed`, the open ones."""
+        for card in self.survey.index.cards.values():
+            if start <= self.survey.stays.since(card) <= end if card.column is Column.DONE else not closed:
+                yield card
+
+    def _retained(self, topic: str) -> Summary | None:
+        survey = self.survey
+        twins = survey.index.with_key(topic.rpartition("/")[2])
+        card = min(twins, key=lambda each: each.column is Column.DONE, default=None)
+        if card is None or (card.column is Column.DONE and survey.now - survey.stays.since(card) >= DAY):
+            return None
+        return summary(Summary, card, survey.stays.since(card))
+
+    def _summary_after_request(self, card: Card) -> Summary:
+        self._announce(self.survey.update(self.post.clock(), ()))
+        return summary(Summary, card, self.survey.stays.since(card))
+
+    def _announce(self, changes: list[Change]) -> None:
+        for change in changes:
+            card = change.new or change.old
+            assert card
+            for kind in events.types_of(change, self.post.config.dispatcher.max_attempts):
+                self._publish(kind, card, change.old)
+            self._tell(change)
+            self.mirror.touch(self.topics.card(each.key) for each in (change.old, change.new) if each)
+
+    def _publish(self, kind: EventType, card: Card, old: Card | None) -> None:
+        data = summary(Subject, card, self.survey.stays.since(card))
+        if kind is EventType.MOVED and old:
+            data.from_column, data.from_path = old.column, old.path
+        if kind is EventType.INVALID and card.flaw:
+            data.problem = card.flaw.told(self.desk.language)
+        source, moment = f"/{self.topics.root}", zoned(self.survey.now)
+        event = Event("1.0", os.urandom(12).hex(), source, kind, card.key, moment, "application/json", data)
+        self.post.bus.publish(self.topics.event(kind), event)
+
+    def _publish_counts(self) -> None:
+        index = self.survey.index
+        columns = Counter(card.column for card in index.open.values())
+        columns[Column.DONE] = len(index.cards) - len(index.open)
+        counts = Counts({each: columns[each] for each in Column}, sum(card.blocked for card in index.open.values()))
+        if counts != self._counts:
+            self._counts = counts
+            self.post.bus.publish(self.topics.board, counts, retain=True)
+
+    def _tell(self, change: Change) -> None:
+        """The live lines of `up`. A card's log already says all that Sereno and its agent did."""
+        old, new, say = change.old, change.new, self.desk.language.pick
+        if new is None:
+            assert old
+            self.post.journal(f"{old.title} · {say('deleted', 'borrada')}")
+            return
+        column = new.column.spelled(self.desk.language)
+        if old is None:
+            self.post.journal(f"{new.title} · {say('new in', 'nueva en')} {column}")
+        if new.flaw and new.flaw != (old and old.flaw):
+            self.post.journal(f"{new.title} · {new.flaw.told(self.desk.language)}")
+        known = old.lines if old and old.digest else 0 if new.own_write else new.lines
+        with suppress(OSError, Flawed):
+            if new.lines > known:
+                text = note.read_text(self.desk.board.absolute(new.path))
+                for line in body.read(text, header.read(text).body).log[known : new.lines][-10:]:
+                    self.post.journal(
+                        f"{new.title} · {line.text if line.who == body.SERENO else f'{line.who}: {line.text}'}"
+                    )
+        if old and old.column is not new.column and new.lines == old.lines and not new.own_write:
+            self.post.journal(f"{new.title} · {say('moved to', 'movida a')} {column}")
+
+
+if __name__ == "__main__":
+    serve("watcher", Watcher)
