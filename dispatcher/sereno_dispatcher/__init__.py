@@ -1,0 +1,1 @@
+"""Schedules, claims, keepers, runners and outcomes."""

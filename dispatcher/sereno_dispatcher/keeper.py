@@ -1,0 +1,161 @@
+"""One process per run. It holds the run's lock, enforces its deadlines and leaves nothing of it alive.
+
+It needs no other process, so a run outlives the dispatcher that started it.
+"""
+
+import ctypes
+import math
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from sereno import runs
+from sereno.errors import explain
+from sereno.machine import boot_id
+from sereno.runs import Cause, Exit, Run, Started, Stop
+from sereno.secrets import Redactor
+from sereno_dispatcher.streams import Stream
+from sereno_dispatcher.transcript import STDERR, STDOUT, Transcript
+
+SUMMARY_TIME = 120.0  # for a model to write its summary after its verdict
+MAX_PATIENCE = 5.0  # between SIGTERM and SIGKILL
+_GLANCE = 0.2
+_STAY_AWAKE_AFTER = 5.0
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class Launch(Struct, frozen=True):
+    """What a keeper is told. It holds secrets, so it never goes to disk."""
+
+    folder: str
+    command: list[str]
+    environment: dict[str, str]
+    vault: str
+    secrets: list[str]
+
+
+class Keeper:
+    def __init__(self, run: Run, launch: Launch) -> None:
+        self.run, self.job, self.launch = run, run.job, launch
+        self.transcript = Transcript(run.path(runs.TRANSCRIPT), launch.secrets)
+        self.stream = Stream(run.job.kind, Redactor(launch.secrets)) if run.job.kind != "command" else None
+        self.began = time.monotonic()  # stands still during sleep
+        self.pipes: dict[int, int] = {}
+        self.told_to_stop = False
+        self._seen: dict[object, float] = {}
+        self._account = b""
+        self._inhibitor: subprocess.Popen[bytes] | None = None
+
+    def keep(self) -> None:
+        bell, ringer = os.pipe()
+        os.set_blocking(ringer, False)
+        signal.set_wakeup_fd(ringer, warn_on_full_buffer=False)
+        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, self._on_signal)
+        adopts = sys.platform == "linux" and not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        self.run.save(runs.STARTED, Started(0, boot_id()))
+        try:
+            agent = self._spawn()
+        except (OSError, ValueError) as error:
+            self.run.save(runs.EXIT, Exit(cause=Cause.UNSTARTABLE, last_words=explain(error)))
+            return
+        self.run.save(runs.STARTED, Started(agent.pid, boot_id()))
+        cause = None
+        while agent.poll() is None and (cause := self._reason_to_stop()) is None:
+            self._relay(_GLANCE, bell)
+            self._stay_awake()
+        seconds = time.monotonic() - self.began
+        dead = self._end(agent, adopts)
+        self.transcript.close()
+        self.run.save(runs.EXIT, Exit(agent.poll(), cause, seconds, self.transcript.last_words(), not dead))
+
+    def _on_signal(self, number: int, _frame: object) -> None:
+        self.told_to_stop |= number != signal.SIGCHLD
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        (out, out_end), (err, err_end) = os.pipe(), os.pipe()
+        self.pipes = {out: STDOUT, err: STDERR}
+        with open(self.run.path(runs.PROMPT), "rb") as prompt, open(out_end, "wb"), open(err_end, "wb"):
+            return subprocess.Popen(
+                self.launch.command,
+                stdin=prompt,
+                stdout=out_end,
+                stderr=err_end,
+                cwd=self.launch.vault,
+                env=self.launch.environment,
+                start_new_session=True,
+            )
+
+    def _relay(self, seconds: float, *others: int) -> bool:
+        """Pass on what the agent prints within `seconds`. Returns whether there was anything."""
+        ready = select.select([*self.pipes, *others], [], [], seconds)[0]
+        for pipe in ready:
+            data = os.read(pipe, 65536)
+            if self.stream and self.pipes.get(pipe) == STDOUT:
+                self.stream.feed(data or b"\n")
+                if (account := msgspec.json.encode(self.stream.account)) != self._account:
+                    self._account = account
+                    with suppress(OSError):
+                        self.run.write(runs.ACCOUNT, account)
+            if pipe in self.pipes and data:
+                self.transcript.write(self.pipes[pipe], data)
+            elif pipe in self.pipes:
+                del self.pipes[pipe]
+        return bool(ready)
+
+    def _reason_to_stop(self) -> Cause | None:
+        now, job = time.monotonic(), self.job
+        stop = self.run.load(runs.STOP, Stop)
+        signs = {
+            stop: stop.delay if stop else None,
+            "verdict": job.grace + (SUMMARY_TIME if self.stream else 0) if self.run.has(runs.VERDICT) else None,
+            "last event": job.grace if self.stream and self.stream.account.finished else None,
+        }
+        self._seen = {sign: self._seen.get(sign, now + delay) for sign, delay in signs.items() if delay is not None}
+        if self.told_to_stop:
+            return Cause.SHUTDOWN
+        if stop and now >= self._seen[stop]:
+            return stop.cause
+        if now >= min(self._seen.values(), default=math.inf):
+            return Cause.LINGERED
+        return Cause.TIMEOUT if now - self.began >= job.timeout else None
+
+    def _end(self, agent: subprocess.Popen[bytes], adopts: bool) -> bool:
+        if self._inhibitor:
+            self._inhibitor.terminate()
+        # Every orphan of the run becomes this process's child, so no children means no survivors.
+        dead = adopts and agent.returncode is not None and not _has_children()
+        if not dead:
+            from sereno_dispatcher import processes
+
+            dead = processes.end_all(self.run, min(self.job.grace, MAX_PATIENCE), descendants=True)
+        deadline = time.monotonic() + 2
+        while self.pipes and self._relay(0) and time.monotonic() < deadline:
+            pass
+        return dead
+
+    def _stay_awake(self) -> None:
+        """The inhibitor reads a pipe from this process, and so ends with it."""
+        if self._inhibitor is None and time.monotonic() - self.began > _STAY_AWAKE_AFTER:
+            inhibit = ["systemd-inhibit", "--what=idle", "--who=Sereno", "--why=An agent is running"]
+            command = ["caffeinate", "-i"] if sys.platform == "darwin" else inhibit
+            if shutil.which(command[0]):
+                quiet = subprocess.DEVNULL
+                self._inhibitor = subprocess.Popen([*command, "cat"], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+
+
+def _has_children() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True

@@ -1,0 +1,121 @@
+"""Looks after the live runs, whoever started them: passes on what the owner did, and learns when they are dead."""
+
+import fcntl
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from sereno import disk, moves, owner, runs
+from sereno.card import Card
+from sereno.machine import boot_id
+from sereno.runs import Cause, Exit, Run, Stop
+from sereno.shelves import Unroutable
+from sereno.survey import Survey
+from sereno.vocabulary import Column, Mark, Result, fold
+from sereno_dispatcher import claims
+from sereno_dispatcher.keeper import MAX_PATIENCE
+
+
+def card_of(run: Run, survey: Survey) -> Card | None:
+    """By id; or by name, if its header is broken or an old copy was saved over it."""
+    namesakes = survey.index.named(fold(run.job.path.rpartition("/")[2][:-3]))
+    nameless = (c for c in namesakes if c.path == run.job.path or (not c.id and c.flaw and c.path in survey.index.open))
+    found = survey.index.with_key(run.key) or nameless
+    return max(found, key=lambda c: (c.path == run.job.path, c.column is Column.RUNNING, c.claims), default=None)
+
+
+class Mourner:
+    """Waits for each run's death on a thread of its own, so that no pass waits for one."""
+
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self.wake = wake
+        self._watched: set[str] = set()
+        self._exits: dict[str, Exit] = {}
+
+    def exit_of(self, run: Run) -> Exit | None:
+        """How the run ended, once nothing of it can still be working."""
+        name = run.job.run
+        known = self._exits.get(name) or (None if name in self._watched else run.load(runs.EXIT, Exit))
+        if known is None and name not in self._watched:
+            self._watched.add(name)
+            threading.Thread(target=self._await, args=(run,), daemon=True).start()
+        return known
+
+    def keep_only(self, names: set[str]) -> None:
+        for name in self._watched - names:
+            self._watched.discard(name)
+            self._exits.pop(name, None)
+
+    def _await(self, run: Run) -> None:
+        with suppress(OSError), disk.opened(run.path(runs.LOCK)) as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+        self._exits[run.job.run] = run.load(runs.EXIT, Exit) or _without_keeper(run)
+        self.wake()
+
+
+def _without_keeper(run: Run) -> Exit:
+    if run.job.boot == boot_id() and run.has(runs.JOB) and not run.has(runs.STARTED):
+        return Exit(cause=Cause.UNLAUNCHED)
+    from sereno_dispatcher import processes
+
+    stop, dead = run.load(runs.STOP, Stop), processes.end_all(run, min(run.job.grace, MAX_PATIENCE))
+    cause = Cause.SHUTDOWN if stop and stop.cause is Cause.SHUTDOWN else Cause.KEEPER_LOST
+    exit = Exit(cause=cause, survivors=not dead)
+    with suppress(OSError):
+        run.save(runs.EXIT, exit)
+    return exit
+
+
+def steer(run: Run, card: Card | None, survey: Survey) -> None:
+    """Ask the keeper to stop a run whose card no longer wants it, or withdraw that request."""
+    if card and (card.flaw or not card.stamp[1]):  # perhaps in the middle of a save
+        return
+    scribe = survey.desk.scribe
+    if card and card.column is Column.RUNNING and card.run != run.job.run and run.has(runs.STARTED):
+        with scribe.locked():
+            card = scribe.reread(card)
+            card = card if card.flaw or card.run == run.job.run else moves.stamp_again(scribe, card, run.job)
+    asked, wanted = run.load(runs.STOP, Stop), _wanted_stop(run, card)
+    if asked == wanted or (asked and asked.cause is Cause.SHUTDOWN):
+        return
+    if wanted:
+        run.save(runs.STOP, wanted)
+    else:
+        run.delete(runs.STOP)
+
+
+def _wanted_stop(run: Run, card: Card | None) -> Stop | None:
+    if card is None or card.column is not Column.RUNNING:
+        return Stop(Cause.MOVED, run.job.grace)
+    held = card.blocked or card.result is Result.CANCELLED
+    if not (held or card.digest != run.job.digest) or run.has(runs.VERDICT):
+        return None
+    return Stop(Cause.BLOCKED, run.job.grace) if held else Stop(Cause.EDITED, min(run.job.grace, 1.0))
+
+
+def is_orphan(card: Card, survey: Survey) -> bool:
+    """It says that a run holds it, and the home knows of no such live run."""
+    claimed = card.mark is Mark.CLAIMED and card.run and card.agent and not card.flaw
+    return bool(claimed) and card.key not in survey.live and len(survey.index.with_key(card.key)) == 1
+
+
+def recover(card: Card, survey: Survey) -> None:
+    """Give an orphan its run back, to be judged like any whose keeper was lost."""
+    desk = survey.desk
+    if not desk.scribe.is_current(card):
+        return
+    if known := Run.at(desk.home.path(f"runs/{card.key}/{card.run}")):
+        runs.revive(desk.home, known)
+        return
+    if card.run.startswith(owner.run_prefix(desk.home)):
+        with suppress(Unroutable):
+            job = claims.job_for(card, desk.shelves.route(card), survey, card.run)
+            runs.record(desk.home, card.key, replace(job, path=card.path, claimed=card.claimed or job.claimed, boot=""))
+            return
+    reason = desk.language.pick(
+        "its run was started elsewhere, and may still be alive. Check that it is not, then untick `blocked`.",
+        "su ejecución empezó en otro equipo, y puede seguir viva. Compruébalo, y desmarca `bloqueada`.",
+    )
+    moves.release(desk.scribe, card, Mark.BLOCKED, reason)

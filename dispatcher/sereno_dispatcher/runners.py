@@ -1,0 +1,109 @@
+"""The command line and the environment with which each kind of runner starts."""
+
+import os
+import re
+import shlex
+import sys
+
+import msgspec
+
+from sereno.config import is_inside
+from sereno.desk import Desk
+from sereno.runs import Denial, Run
+from sereno.secrets import variables
+from sereno.settings import Runner
+from sereno.shelves import Profile
+
+AGENT_COMMANDS = ("log", "done", "nothing", "block", "add")
+
+_INHERITED = (
+    r"HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|(?i:(?:https?|all|no)_proxy)"
+    r"|SSL_CERT_(?:FILE|DIR)|NODE_EXTRA_CA_CERTS"
+)
+_OF_ITS_CLI = {"claude": r"|ANTHROPIC_\w+|CLAUDE_\w+", "codex": r"|OPENAI_\w+|CODEX_\w+", "command": ""}
+_SHIM = "bin/sereno"
+
+
+def command(desk: Desk, profile: Profile, run: Run) -> list[str]:
+    runner = desk.shelves.runner(profile)
+    if runner.kind == "claude":
+        return [*runner.command, *_claude(desk, runner, profile, run), *runner.args]
+    if runner.kind == "codex":
+        return [*runner.command, *_codex(desk, runner, profile, run), *runner.args, "-"]
+    return [*runner.command, *runner.args]
+
+
+def _claude(desk: Desk, runner: Runner, profile: Profile, run: Run) -> list[str]:
+    allowed = ["Edit(./**)", *(f"Bash(sereno {name} *)" for name in AGENT_COMMANDS), *runner.allow]
+    allowed += [f"Edit(/{_literal(folder)}/**)" for folder in runner.add_dirs]
+    guarded = [f"{_literal(desk.board.name)}/**", ".*", ".*/**", "**/.*", "**/.*/**"]
+    guarded += [f"{where}{name}.md" for name in ("CLAUDE", "CLAUDE.local", "AGENTS") for where in ("", "**/")]
+    words = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]
+    words += ["--allowedTools", *allowed]
+    words += ["--disallowedTools", "Read(./.obsidian/**)", *(f"Edit(./{pattern})" for pattern in guarded)]
+    words += [word for folder in runner.add_dirs for word in ("--add-dir", folder)]
+    words += [] if runner.trust_vault else ["--setting-sources", "user", "--strict-mcp-config"]
+    words += ["--model", profile.model] if profile.model else []
+    return [*words, "--max-budget-usd", f"{run.job.cost_cap:g}"]
+
+
+def _literal(path: str) -> str:
+    return re.sub(r"[\\*?\[\]!]", r"\\\g<0>", path.rstrip("/"))
+
+
+def _codex(desk: Desk, runner: Runner, profile: Profile, run: Run) -> list[str]:
+    # A login shell would reset the PATH, and lose `sereno` from it.
+    settings = ["allow_login_shell=false", f'web_search="{"live" if "WebSearch" in runner.allow else "disabled"}"']
+    settings.append(f"sandbox_workspace_write.network_access={str('WebFetch' in runner.allow).lower()}")
+    if not runner.trust_vault:
+        vault = msgspec.json.encode(desk.config.vault).decode()
+        settings.append(f'projects={{{vault}={{trust_level="untrusted"}}}}')
+    words = ["exec", "--json", "--sandbox", "workspace-write", "--skip-git-repo-check"]
+    words += [word for folder in (run.path("agent"), *runner.add_dirs) for word in ("--add-dir", folder)]
+    words += [word for setting in settings for word in ("-c", setting)]
+    return words + (["--model", profile.model] if profile.model else [])
+
+
+def allow_rule(denial: Denial) -> str:
+    """The entry of `allow` that would have permitted this."""
+    if denial.tool == "Bash" and denial.subject:
+        program, *rest = denial.subject.split()
+        subcommand = rest[:1] if rest and rest[0].isalpha() and program in ("git", "gh", "npm", "sereno") else []
+        return f"Bash({' '.join([program, *subcommand])} *)"
+    if denial.subject.startswith("/"):
+        return f"{'Edit' if denial.tool in ('Write', 'Edit', 'NotebookEdit') else 'Read'}(/{denial.subject})"
+    return denial.tool
+
+
+def search_path(desk: Desk, runner: Runner, own: dict[str, str]) -> str:
+    """The agent starts in the vault, so a relative entry would find programs there."""
+    folders = own.get("PATH", os.environ.get("PATH", os.defpath)).split(os.pathsep)
+    safe = (f for f in folders if runner.trust_vault or (os.path.isabs(f) and not is_inside(f, desk.config.vault)))
+    return os.pathsep.join([desk.home.path("bin"), *safe])
+
+
+def environment(desk: Desk, runner: Runner, run: Run) -> dict[str, str]:
+    inherited, own = re.compile(_INHERITED + _OF_ITS_CLI[runner.kind]), variables(runner)
+    found = {name: value for name, value in os.environ.items() if inherited.fullmatch(name)}
+    if not runner.trust_vault:
+        # Python would import from its working folder, and git would run a monitor that the vault's config names.
+        found |= {"PYTHONSAFEPATH": "1", "GIT_CONFIG_PARAMETERS": "'core.fsmonitor=false'"}
+        if script := next((word for word in runner.command if word.endswith(".py") and os.path.isabs(word)), None):
+            found["PYTHONPATH"] = os.path.dirname(script)  # which PYTHONSAFEPATH would take from it
+    return {
+        **found,
+        **own,
+        "PATH": search_path(desk, runner, own),
+        "SERENO_HOME": desk.home.root,
+        "SERENO_VAULT": desk.config.vault,
+        "SERENO_CARD": run.job.card,
+        "SERENO_CARD_PATH": desk.board.absolute(run.job.path),
+        "SERENO_RUN": run.job.run,
+    }
+
+
+def provide_sereno(desk: Desk, *, afresh: bool = False) -> None:
+    """Put this very installation's command on the agents' PATH, and nothing else of its environment."""
+    if afresh or not desk.home.has(_SHIM):
+        script = f"#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -c 'from sereno.cli import main; main()' \"$@\"\n"
+        desk.home.write(_SHIM, script.encode(), mode=0o700)

@@ -1,0 +1,104 @@
+"""Turns a schedule's slots into copies: one per slot, one to catch up, and a log line for each that it passes over."""
+
+import re
+import time
+from itertools import islice, takewhile
+
+from sereno import body, header, inert, note, times, timetable
+from sereno.body import LogLine
+from sereno.card import Card, copy_id, mark_of
+from sereno.edit import Edit, apply
+from sereno.readiness import Hold, Wait, settles_at
+from sereno.survey import Survey
+from sereno.vocabulary import Column, Field, Mark, fold
+
+MAX_BLOCKED = 3
+_MAX_COUNTED = 10_000
+_STATE = (
+    *(Field.SCHEDULE, Field.LAST_RUN, Field.NOT_BEFORE, Field.DRAFT, Field.BLOCKED, Field.REASON),
+    *(Field.OUTPUTS, Field.RESULT, Field.AGENT, Field.CLAIMED, Field.ATTEMPTS, Field.COST),
+)
+_PASSED_OVER = re.compile(r"[^:]+: (\d+), (\S+ \S+?)(?: → (\S+ \S+))?; ")
+
+
+def tend(schedule: Card, hold: Hold | None, survey: Survey) -> None:
+    """For a settled schedule. One that is new, changed or just resumed starts with its next slot."""
+    seen, wait = survey.ledger.timetables, hold.wait if hold else None
+    if wait in (Wait.UNFINISHED, Wait.BLOCKED):
+        seen[schedule.key] = ""
+    if wait not in (None, Wait.EARLY):
+        return
+    if schedule.last_run is None or seen.get(schedule.key, schedule.schedule) != schedule.schedule:
+        just_saved = 0 <= survey.now - settles_at(schedule, survey) < 2
+        start = max(schedule.last_run or 0, schedule.modified if just_saved else survey.now)
+        schedule = survey.desk.scribe.write(schedule, Edit({Field.LAST_RUN: start}))
+    elif hold is None:
+        schedule = _fire(schedule, survey)
+    seen[schedule.key] = schedule.schedule
+
+
+def _fire(schedule: Card, survey: Survey) -> Card:
+    """The copy comes first and `last_run` second. After a crash in between, the copy is found and not made again."""
+    scribe, say, slots = survey.desk.scribe, survey.desk.language.pick, timetable.parse(schedule.schedule)
+    if not schedule.id:
+        schedule = scribe.write(schedule, Edit())
+    since = max(schedule.last_run or 0, schedule.not_before or 0)
+    slot = slots.latest(since, survey.now)
+    copies = {copy.copy_of[1]: copy for copy in survey.index.copies(schedule.key) if copy.copy_of}
+    since = max([since, *(made for made in copies if made < slot)])
+    lines, rewritten = [], False
+    if missed := list(islice(takewhile(lambda each: each < slot, slots.after(since)), _MAX_COUNTED)):
+        last = times.minute(slots.latest(since, slot - 0.5))
+        why = say("Sereno was asleep or stopped", "Sereno dormía o estaba parado")
+        lines.append(_passed_over(survey, Mark.MISSED, len(missed), times.minute(missed[0]), last, why))
+    name = _name(schedule, slot)
+    same_slot = (each.copy_of is None or each.copy_of[1] == slot for each in survey.index.named(fold(name)))
+    if max(copies, default=0) < slot and not any(same_slot):
+        if why := _reason_to_skip(list(copies.values()), survey):
+            earlier = None if missed or int(since) in copies else _last_skips(schedule, survey)
+            count, first = earlier or (0, times.minute(slot))
+            lines.append(_passed_over(survey, Mark.SKIPPED, count + 1, first, times.minute(slot), why))
+            rewritten = earlier is not None
+        else:
+            scribe.create(f"{survey.desk.board.folder(Column.PENDING)}/{name}.md", _copy(schedule, slot, survey))
+    return scribe.write(schedule, Edit({Field.LAST_RUN: slot}, lines, replace_last_line=rewritten))
+
+
+def _name(schedule: Card, slot: float) -> str:
+    clock = time.strftime("%Y-%m-%d %H%M%S" if slot % 60 else "%Y-%m-%d %H%M", time.localtime(slot))
+    return f"{inert.file_name(schedule.title)} {clock}"
+
+
+def _reason_to_skip(copies: list[Card], survey: Survey) -> str:
+    say = survey.desk.language.pick
+    unfinished = [copy for copy in copies if not survey.is_finished(copy)]
+    if waiting := next((copy for copy in unfinished if not copy.blocked), None):
+        return f"[[{waiting.title}]] " + say("was still waiting or running", "aún esperaba o estaba en curso")
+    count = len(unfinished)
+    return say(f"{count} copies are blocked", f"hay {count} copias bloqueadas") if count >= MAX_BLOCKED else ""
+
+
+def _passed_over(survey: Survey, mark: Mark, count: int, first: str, last: str, why: str) -> LogLine:
+    return survey.desk.scribe.mark(mark, f"{count}, {first}{f' → {last}' * (count > 1)}; {why}")
+
+
+def _last_skips(schedule: Card, survey: Survey) -> tuple[int, str] | None:
+    """The count and the first slot of the log's last line, if it tells of skips up to the slot before this one."""
+    text = note.read_text(survey.desk.board.absolute(schedule.path))
+    content = body.read(text, header.read(text).body)
+    if not content.log or not content.last_item or text[slice(*content.last_item)] != content.log[-1].written():
+        return None
+    found = _PASSED_OVER.match(content.log[-1].text) if mark_of(content.log[-1]) is Mark.SKIPPED else None
+    return (
+        (int(found[1]), found[2]) if found and (found[3] or found[2]) == times.minute(schedule.last_run or 0) else None
+    )
+
+
+def _copy(schedule: Card, slot: float, survey: Survey) -> str:
+    desk = survey.desk
+    text = note.read_text(desk.board.absolute(schedule.path))
+    start = header.read(text).body
+    instructions = (body.read(text, start).instructions + "\n").replace("\n", header.newline(text))
+    origin = desk.language.pick("made from [[{}]] for its slot of {}", "creada desde [[{}]] para su turno de {}")
+    line = desk.scribe.line(origin.format(schedule.title, times.minute(slot)))
+    return apply(text[:start] + instructions, Edit({Field.ID: copy_id(schedule, slot)}, [line], _STATE), desk.language)

@@ -1,0 +1,124 @@
+"""Tells a card, the ledger and the run's record how a dead run ended. Any step may be repeated after a crash."""
+
+import shutil
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from sereno import gate, moves, runs, times, verdicts
+from sereno.card import Card
+from sereno.desk import Desk
+from sereno.edit import Setting
+from sereno.readiness import settles_at
+from sereno.runs import Account, Cause, Ending, Exit, Run, Verdict
+from sereno.survey import Survey
+from sereno.vocabulary import CLOSING, Column, Field, Mark
+from sereno_dispatcher import outcomes
+from sereno_dispatcher.books import Books
+from sereno_dispatcher.outcomes import Facts
+
+
+def settle(run: Run, exit: Exit, card: Card | None, survey: Survey, books: Books) -> None:
+    desk, scribe, job = survey.desk, survey.desk.scribe, run.job
+    account = run.load(runs.ACCOUNT, Account) or Account()
+    if not run.has(runs.PARKED):
+        _book(run, exit, account, survey, books)
+    with scribe.locked():
+        card = card and scribe.reread(card)
+        if exit.cause is Cause.UNLAUNCHED and (card is None or card.run != job.run):
+            _undo_claim(run, card, desk)
+        elif card is None:
+            runs.finish(desk.home, run, Ending(Mark.RETURNED, "the card was deleted"))
+        elif card.flaw:
+            # Nothing can be written on it. It has its alert, and the outcome waits until it is mended.
+            run.write(runs.PARKED, b"")
+            if settles_at(card, survey) <= survey.now:
+                scribe.move(card, Column.PENDING)
+        elif card.run == job.run and card.mark and card.mark is not Mark.CLAIMED:  # told, and not yet moved
+            if card.column is Column.RUNNING:
+                scribe.move(card, moves.destination(card, card.mark))
+            runs.finish(desk.home, run, Ending(card.mark))
+        else:
+            card = card if card.run == job.run else moves.stamp_again(scribe, card, job)
+            runs.finish(desk.home, run, _tell(run, card, exit, account, desk))
+
+
+def _book(run: Run, exit: Exit, account: Account, survey: Survey, books: Books) -> None:
+    job, began = run.job, outcomes.began(run.job, exit, account)
+    trouble = outcomes.unavailability(job, exit, account, survey.desk.language)
+    if not began and (trouble or exit.cause is Cause.UNLAUNCHED):
+        books.charge(job, None)
+    else:
+        books.charge(job, job.cost_cap if account.cost is None else account.cost)
+    if trouble:
+        books.pause(job, trouble[0], survey.desk.scribe.tidy(trouble[1]), account.resets_at, survey.now)
+    elif exit.cause is not Cause.UNLAUNCHED:
+        books.resume(job)
+    books.save()
+
+
+def _undo_claim(run: Run, card: Card | None, desk: Desk) -> None:
+    if card and card.column is Column.RUNNING:
+        desk.scribe.move(card, Column.PENDING)
+    desk.home.delete(f"live/{run.job.run}")
+    shutil.rmtree(run.root, ignore_errors=True)
+
+
+def _tell(run: Run, card: Card, exit: Exit, account: Account, desk: Desk) -> Ending:
+    verdict = run.load(runs.VERDICT, Verdict)
+    facts = _facts(run, _as_spoken(card, verdict), exit, account, desk, spoke=verdict is not None)
+    outcome = outcomes.judge(facts)
+    fields: dict[Field, Setting] = {}
+    if verdict and outcome.mark in (Mark.DONE, Mark.NOTHING):
+        fields = verdicts.fields_of(verdict, card)
+    if outcome.spends_attempt:
+        fields[Field.ATTEMPTS] = card.attempts + 1
+    if account.cost:
+        fields[Field.COST] = card.cost + account.cost
+    lines = [desk.scribe.line(remark) for remark in _remarks(facts, outcome.mark, desk)]
+    moves.release(desk.scribe, card, outcome.mark, outcome.detail, fields, lines)
+    return Ending(outcome.mark, desk.scribe.tidy(outcome.detail), outcome.excused)
+
+
+def _as_spoken(card: Card, verdict: Verdict | None) -> Card:
+    """The card with its recorded verdict, which an old copy saved over it may have erased."""
+    if verdict is None or (card.result and card.result not in (CLOSING[Mark.DONE], CLOSING[Mark.NOTHING])):
+        return card
+    if verdict.result is None:
+        return replace(card, blocked=True, reason=card.reason or verdict.reason, result=None)
+    return replace(card, result=verdict.result, reason=verdict.reason, outputs=verdict.outputs)
+
+
+def _facts(run: Run, card: Card, exit: Exit, account: Account, desk: Desk, *, spoke: bool) -> Facts:
+    result = outcomes.asked_result(card)
+    refusal = gate.refusal(card, result, desk) if result else None
+    excuses = 0
+    for earlier in runs.since_last_close(desk.home, run.key) if not result else ():
+        if ending := earlier.load(runs.ENDING, Ending):
+            excuses = excuses + ending.excused if ending.mark is Mark.RETURNED else 0
+    limit = desk.config.dispatcher.max_attempts
+    return Facts(run.job, card, exit, account, desk.language, limit, spoke, refusal, excuses)
+
+
+def _remarks(facts: Facts, mark: Mark, desk: Desk) -> Iterator[str]:
+    """What else the owner should find in the log."""
+    say, job, account, exit = desk.language.pick, facts.job, facts.account, facts.exit
+    for denial in account.denials:
+        yield say("denied: ", "denegado: ") + outcomes.denied(denial, job, desk.language)
+    if new := [key for key in moves.foreign_keys(desk.scribe, facts.card) if key not in job.foreign_keys]:
+        yield say("fields appeared during the run: ", "aparecieron campos durante la ejecución: ") + ", ".join(new)
+    if mark in (Mark.DONE, Mark.NOTHING):
+        if facts.card.digest != job.digest:
+            yield say(
+                "its instructions changed late in the run, and the agent had the old ones",
+                "sus instrucciones cambiaron al final de la ejecución, y el agente tenía las antiguas",
+            )
+        if facts.card.blocked:
+            yield say("`blocked` was ticked after the verdict", "se marcó `bloqueada` después del veredicto")
+        if exit.cause or exit.code:
+            yield say("the agent did not end cleanly after its verdict", "el agente no terminó bien tras su veredicto")
+    if account.cost:
+        yield say("estimated cost: ", "coste estimado: ") + f"${account.cost:.2f} ({times.span(exit.seconds)})"
+    elif account.cost is None and job.cost_cap and facts.began:
+        charged = f"${job.cost_cap:.2f}"
+        yield say(f"no cost was reported: the day is charged {charged}", f"no informó del coste: se cargan {charged}")

@@ -1,0 +1,37 @@
+"""For `sereno down`: ends the live runs and hands their cards back, once the dispatcher has stopped."""
+
+import sys
+
+from sereno import config as configuration
+from sereno import disk, runs
+from sereno.errors import SerenoError, explain
+from sereno.home import Home
+from sereno.runs import Cause, Stop
+from sereno.service import Post
+from sereno_dispatcher.dispatcher import Dispatcher
+from sereno_dispatcher.oversight import Mourner
+
+PATIENCE = 20.0
+
+
+def wind_down(home: Home) -> None:
+    """The runs are ended first, since that needs neither the config nor the board."""
+    home.occupy("dispatcher")
+    live, mourner = list(runs.live(home).values()), Mourner(lambda: None)
+    for run in live:
+        run.save(runs.STOP, Stop(Cause.SHUTDOWN, 0))
+    for _ in disk.patiently(PATIENCE, 0.02):
+        if None not in [mourner.exit_of(run) for run in live]:
+            break
+    dispatcher = Dispatcher(Post("dispatcher", home, configuration.load(home)))
+    dispatcher.mourner = mourner
+    dispatcher.look(None)
+    dispatcher.oversee()
+    dispatcher.books.save()
+
+
+if __name__ == "__main__":
+    try:
+        wind_down(Home.find())
+    except (SerenoError, OSError) as error:
+        sys.exit(f"The runs were ended, but their cards were not told: {explain(error)}")
