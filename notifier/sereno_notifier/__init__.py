@@ -1,0 +1,1 @@
+"""What to send and when, the outbox, apprise, and the morning report."""

@@ -1,0 +1,165 @@
+"""The morning report: what needs an answer, what ran, what was due, what waits, and when Sereno was down."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, takewhile
+
+from sereno import body, header, note, runs, times, timetable
+from sereno.alerts import ASLEEP, Alert, Bulletin, Kind, obsidian_link
+from sereno.body import LogLine
+from sereno.card import Card, mark_of
+from sereno.desk import Desk
+from sereno.errors import Flawed, SerenoError, explain
+from sereno.home import Home
+from sereno.inert import clipped, escape
+from sereno.readiness import Wait, why_waiting
+from sereno.runs import Account
+from sereno.survey import Survey
+from sereno.vocabulary import CLOSING, Column, Mark, Shelf
+from sereno_notifier import morning
+
+MAX_LINES = 200
+
+
+class Report:
+    def __init__(self, desk: Desk, start: float, end: float) -> None:
+        self.desk, self.start, self.end, self.say = desk, start, end, desk.language.pick
+        self.survey = Survey(desk, end)
+        self.bulletin = Bulletin.load(desk.home) or Bulletin()
+        self.worked = [card for card in self.survey.index.cards.values() if card.marked_at >= start - 60]
+        self.holds = {card: why_waiting(card, self.survey) for card in self.survey.index.open.values()}
+        self.needs = list(self._needs())
+
+    def summary(self) -> str:
+        say, marks = self.say, Counter(card.mark for card in self.worked if card.closed)
+        outages = [each for each in self.bulletin.outages if each.end > self.start and each.what != ASLEEP]
+        counts = (
+            (marks[Mark.DONE], say("done", "hechas")),
+            (marks[Mark.NOTHING], say("with nothing to do", "sin nada que hacer")),
+            (len(self.needs), say("for you to answer", "por responder")),
+            (len(self._waiting()), say("waiting", "en espera")),
+            (len(outages), say("outages", "caídas")),
+        )
+        parts = [f"{count} {what}" for place, (count, what) in enumerate(counts) if count or place in (0, 2)]
+        cost = self._cost()
+        return ", ".join(parts) + (f", ${cost:.2f} " + say("estimated", "estimados") if cost else "")
+
+    def markdown(self) -> str:
+        say = self.say
+        sections = (
+            (say("Needs you", "Necesita tu respuesta"), self.needs),
+            (say("What ran", "Qué se ejecutó"), self._ran()),
+            (say("What was due", "Qué tocaba"), list(self._due())),
+            (say("What waits", "Qué espera"), self._waiting()),
+            (say("Downtime", "Caídas"), list(self._downtime())),
+        )
+        text = f"{times.minute(self.start)} → {times.minute(self.end)}: **{self.summary()}**.\n"
+        for title, lines in sections:
+            more = [say(f"and {len(lines) - MAX_LINES} more", f"y {len(lines) - MAX_LINES} más")]
+            shown = [*lines[:MAX_LINES], *more * (len(lines) > MAX_LINES)]
+            items = "".join(f"- {escape(clipped(self.desk.redact(line), 700))}\n" for line in shown)
+            text += f"\n## {title}\n\n{items or say('Nothing.', 'Nada.') + chr(10)}"
+        return text
+
+    def _needs(self) -> Iterator[str]:
+        """The alerts; and with the watchdog stopped, the cards that plainly need somebody all the same."""
+        told: set[str] = set()
+        for alert in sorted(self.bulletin.alerts, key=lambda each: list(Kind).index(each.kind)):
+            if (alert.path or alert.id) not in told and (not alert.path or self.desk.scribe.exists(alert.path)):
+                told.add(alert.path or alert.id)
+                since = times.minute(min(alert.aged_from or alert.since, alert.since))
+                state = f"{alert.kind.spelled(self.desk.language)}, {self.say('since', 'desde')} {since}"
+                name = _link(alert.title) if alert.path else f"**{alert.title}**"
+                yield f"{name} ({state}): {alert.message.removeprefix(f'{alert.path}: ')}"
+        for card, hold in list(self.holds.items()):
+            needy = hold and hold.wait in (Wait.BLOCKED, Wait.INVALID, Wait.EXHAUSTED)
+            if hold and needy and card.path not in told:
+                yield f"{_link(card.title)}: {hold.text}"
+            if needy or card.path in told:
+                del self.holds[card]
+
+    def _ran(self) -> list[str]:
+        entries = []
+        for card in sorted(self.worked, key=lambda each: each.changed_state)[-2 * MAX_LINES :]:
+            for line in self._log(card) if card.column is not Column.SCHEDULED else ():
+                if (mark := mark_of(line)) and mark is not Mark.CLAIMED and line.at >= self.start - 60:
+                    last = mark is Mark.DONE and line.at == card.marked_at
+                    entries.append((line.at, f"{_link(card.title)} {self._closed(card) if last else line.text}"))
+        return [f"{times.minute(at)} {text}" for at, text in sorted(entries, key=lambda entry: entry[0])]
+
+    def _closed(self, card: Card) -> str:
+        vault = self.desk.vault
+        found = ((output, "://" not in output and vault.resolve(output, card.path)) for output in card.outputs[:10])
+        outputs = ", ".join(vault.shown(path) if path else output for output, path in found)
+        parts = (outputs, card.said, f"${card.cost:.2f}" if card.cost else "")
+        return f"{Mark.DONE.spelled(self.desk.language)}: " + " · ".join(filter(None, parts))
+
+    def _due(self) -> Iterator[str]:
+        say = self.say
+        for schedule in self.survey.index.in_column(Column.SCHEDULED):
+            with suppress(ValueError):
+                slots = timetable.parse(schedule.schedule).after(max(self.start, schedule.not_before or 0))
+                count = sum(1 for _ in islice(takewhile(lambda slot: slot <= self.end, slots), 100_000))
+                copies = [c for c in self.survey.index.copies(schedule.key) if c.copy_of and c.copy_of[1] > self.start]
+                closed = sum(copy.mark in CLOSING for copy in copies)
+                figures = say(
+                    f"slots {count}, copies {len(copies)}, closed {closed}",
+                    f"turnos {count}, copias {len(copies)}, cerradas {closed}",
+                )
+                remarks = [line.text for line in self._log(schedule) if line.at >= self.start - 60][-3:]
+                paused = [say("paused", "en pausa")] if schedule.draft or schedule.blocked else []
+                yield f"{_link(schedule.title)} ({schedule.schedule}): " + " · ".join([figures, *paused, *remarks])
+
+    def _waiting(self) -> list[str]:
+        running, ready = self.say("running", "en curso"), self.say("ready", "lista")
+        return [
+            f"{_link(card.title)} ({times.span(self.end - self.survey.stays.since(card))}): "
+            + (hold.text if hold else running if card.column is Column.RUNNING else ready)
+            for card, hold in self.holds.items()
+            if card.column is not Column.SCHEDULED
+        ]
+
+    def _downtime(self) -> Iterator[str]:
+        for outage in self.bulletin.outages:
+            if outage.end > self.start:
+                asleep, down = self.say("the machine slept", "el equipo durmió"), self.say("was down", "no funcionó")
+                what = asleep if outage.what == ASLEEP else f"{outage.what} {down}"
+                length = times.span(outage.end - outage.start)
+                yield f"{times.minute(outage.start)} → {times.minute(outage.end)} ({length}): {what}"
+
+    def _cost(self) -> float:
+        total = 0.0
+        for card in (card for card in self.worked if card.cost):
+            recent = [run for run in runs.history(self.desk.home, card.key) if run.job.claimed >= self.start]
+            accounts = [run.load(runs.ACCOUNT, Account) for run in recent]
+            total += sum(each.cost or 0 for each in accounts if each) if accounts else card.cost
+        return total
+
+    def _log(self, card: Card) -> list[LogLine]:
+        with suppress(OSError, Flawed):
+            text = note.read_text(self.desk.board.absolute(card.path))
+            return body.read(text, header.read(text).body).log
+        return []
+
+
+def _link(title: str) -> str:
+    return title if re.search(r"[\[\]|#^`<]", title) else f"[[{title}]]"
+
+
+def publish(desk: Desk, start: float, end: float) -> None:
+    """Write the note, and leave the push where the notifier finds it."""
+    report = Report(desk, start, end)
+    path = desk.scribe.create(f"{desk.board.folder(Shelf.REPORTS)}/{times.day(end)}.md", report.markdown())
+    link = obsidian_link(desk.config.vault, path[:-3])
+    push = Alert("report", Kind.REPORT, times.day(end), report.summary(), end, path, link, once=True)
+    desk.home.save(morning.FILE, morning.Reported(end, push), durable=True)
+
+
+if __name__ == "__main__":
+    try:
+        publish(Desk.open(Home.find()), *map(float, sys.argv[1:]))
+    except (SerenoError, OSError) as error:
+        sys.exit(f"The morning report was not written: {explain(error)}")
