@@ -1,0 +1,163 @@
+"""`init`: makes a board, or adopts one that is there. It overwrites nothing and touches no card."""
+
+import os
+import shutil
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from string import Template
+
+import click
+import msgspec
+from msgspec.structs import replace
+
+from sereno import config as configuration
+from sereno import config_file
+from sereno.board import Board
+from sereno.cli.table import print_table
+from sereno.desk import Desk
+from sereno.errors import SerenoError
+from sereno.home import Home
+from sereno.readiness import Wait, why_waiting
+from sereno.settings import Config
+from sereno.shelves import Profile
+from sereno.survey import Survey
+from sereno.vocabulary import Column, Language, Shelf, fold, squash
+
+_SEARCH_DEPTH = 4
+_SHOWN = 40
+_HELD = (Wait.INVALID, Wait.BLOCKED, Wait.UNFINISHED, Wait.CANCELLED, Wait.EXHAUSTED, Wait.DOOMED, Wait.AFTER_BLOCKED)
+
+
+@click.command()
+@click.argument("vault")
+@click.option("--language", type=click.Choice(["en", "es"], case_sensitive=False), help="Default: the board's, or en.")
+@click.option("--board", metavar="FOLDER", help="From the vault's root. Default: the one found, or Board.")
+@click.option("--yes", is_flag=True, help="Adopt an existing board without asking.")
+def init(vault: str, language: str | None, board: str | None, yes: bool) -> None:
+    """Create a board in VAULT, or adopt the one that is there."""
+    set_up(Home.find(), vault, board, Language(language) if language else None, yes=yes)
+    click.echo("Next: `sereno phone` for alerts, `sereno up` to start, `sereno service install` to keep it running.")
+
+
+def set_up(home: Home, given: str, name: str | None = None, language: Language | None = None, *, yes: bool) -> None:
+    vault = os.path.realpath(os.path.expanduser(given))
+    if not os.path.isdir(vault):
+        raise SerenoError(f"The vault {vault} is not a folder. Give the folder that Obsidian opens, or create it.")
+    document = config_file.read(home)
+    known = configuration.load(home) if document.get("vault") else None
+    if known and (known.vault != vault or (name and name.strip("/") != known.board)):
+        raise SerenoError(f"This home serves {known.vault}/{known.board}. For another board, use another --home.")
+    if known is None:
+        name = name or str(document.get("board") or "") or _find_board(vault)
+        language = (
+            language
+            or _language_of(f"{vault}/{name}" if name else "")
+            or Language.read(str(document.get("language", "")))
+        )
+        language = language or Language.EN
+        document.update(vault=vault, board=name or language.pick("Board", "Tablero"), language=language.value)
+    config = configuration.parse(document.as_string(), home)
+    board = Board(vault, config.board, config.language)
+    adopting = os.path.isdir(board.root) and bool(board.columns())
+    starter = config.language.pick("assistant", "asistente")
+    needs_starter = not (adopting and Desk(home, config).shelves.profiles)
+    if needs_starter and not config.dispatcher.default_profile:
+        document.setdefault("dispatcher", {})["default_profile"] = starter
+        config = configuration.parse(document.as_string(), home)
+    if adopting and known is None and _preview(config, starter if needs_starter else None) and not yes:
+        _ask()
+    added = list(_furnish(Desk(home, config), skip=() if needs_starter else (f"{starter}.md",)))
+    home.make()
+    os.chmod(home.root, 0o700)
+    config_file.save(home, document)
+    click.echo(f"{'Adopted' if adopting else 'Created'} the board {board.root}. The config is {home.config_file}.")
+    for path in added:
+        click.echo(f"  added {path}")
+
+
+def _find_board(vault: str) -> str | None:
+    found = []
+    for parent, folders, _ in os.walk(vault):
+        path = parent.removeprefix(vault).lstrip("/")
+        columns = set(map(Column.read, folders)) - {None}
+        is_board = path and len(columns) >= (1 if fold(path) in ("board", "tablero") else 2)
+        found += [path] if is_board else []
+        folders[:] = (
+            [] if is_board or path.count("/") + 1 >= _SEARCH_DEPTH else sorted(f for f in folders if f[0] != ".")
+        )
+    if len(found) > 1:
+        raise SerenoError(f"The vault has several boards: {', '.join(found)}. Choose one with `sereno init --board`.")
+    return found[0] if found else None
+
+
+def _language_of(root: str) -> Language | None:
+    names = os.listdir(root) if os.path.isdir(root) else []
+    columns = [(squash(name), column) for name in names if (column := Column.read(name))]
+    votes = Counter(
+        Language.EN if name in (each.value, squash(each.spelled(Language.EN))) else Language.ES
+        for name, each in columns
+    )
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def _preview(config: Config, starter: str | None) -> bool:
+    """Show what the first start would do. Returns whether there is any open card."""
+    with tempfile.TemporaryDirectory() as scratch:
+        desk = Desk(Home(scratch), replace(config, dispatcher=replace(config.dispatcher, settle=0)))
+        if starter:
+            desk.shelves.profiles[fold(starter)] = Profile(starter, "")
+        survey = Survey(desk, time.time())
+        rows = []
+        for card in survey.index.open.values():
+            hold = why_waiting(card, survey)
+            held = card.column is Column.RUNNING or (hold and hold.wait in _HELD)
+            why = hold.text if hold else "it is left to whoever has it" if held else ""
+            rows.append(("would be held" if held else "would run", card.title, why))
+    runs = sum(row[0] == "would run" for row in rows)
+    history = len(survey.index.cards) - len(rows)
+    click.echo(
+        f"Found the board {desk.board.root}: {runs} would run, {len(rows) - runs} would be held, {history} done."
+    )
+    if rows:
+        rows.sort(key=lambda row: (row[0] != "would run", row[1]))
+        shown = rows[: min(runs, _SHOWN)] + rows[runs : runs + _SHOWN]
+        print_table(("", "CARD", "WHY"), shown + [("", f"and {len(rows) - len(shown)} more", "")] * (shown != rows))
+    click.echo("Stop any old launcher of this board first, or both will take its cards.")
+    return bool(rows)
+
+
+def _ask() -> None:
+    try:
+        agreed = click.confirm("Adopt this board?")
+    except click.Abort:
+        agreed = False
+    if not agreed:
+        raise SerenoError(
+            "Nothing was changed. Tick `draft` on the cards that should wait, and run it again or add --yes."
+        )
+
+
+def _furnish(desk: Desk, skip: tuple[str, ...]) -> Iterator[str]:
+    """Add the folders and the starter notes that are missing."""
+    board = desk.board
+    os.makedirs(board.root, exist_ok=True)
+    folders = {role.value: board.folder(role) for role in (*Column, *Shelf)}
+    for folder in folders.values():
+        os.makedirs(board.absolute(folder), exist_ok=True)
+    runner = "codex" if shutil.which("codex") and not shutil.which("claude") else "claude"
+    # In the Bases file a folder's name stands in double quotes, inside single ones.
+    quoted = {role: msgspec.json.encode(path).decode().replace("'", "''") for role, path in folders.items()}
+    for folder, source in _starter_files(files("sereno") / "starter" / desk.language.value, board.name, folders):
+        taken = {fold(name) for name in os.listdir(board.absolute(folder))}
+        if fold(source.name) not in taken and source.name not in skip:
+            text = Template(source.read_text("utf-8")).safe_substitute(quoted, runner=runner)
+            yield desk.scribe.create(f"{folder}/{source.name}", text)
+
+
+def _starter_files(source: Traversable, folder: str, folders: dict[str, str]) -> Iterator[tuple[str, Traversable]]:
+    for each in sorted(source.iterdir(), key=lambda entry: entry.name):
+        yield from _starter_files(each, folders[each.name], folders) if each.is_dir() else [(folder, each)]

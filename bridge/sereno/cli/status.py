@@ -1,0 +1,96 @@
+"""`status`."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal
+
+import click
+import msgspec
+from msgspec import Struct
+
+from sereno import beats, times
+from sereno import config as configuration
+from sereno.alerts import Bulletin
+from sereno.board import Board, notes_under
+from sereno.cli.table import print_table
+from sereno.errors import BoardUnavailable
+from sereno.home import Home
+from sereno.ledger import Ledger
+from sereno.settings import Config
+from sereno.times import Now, zoned
+from sereno.topics import Alarm
+from sereno.vocabulary import Column
+
+
+class ServiceStatus(Struct, frozen=True):
+    state: Literal["online", "cold", "offline"]
+    pid: int | None
+    beat: datetime | None
+    problem: str | None
+
+
+def of_service(home: Home, config: Config, name: str) -> ServiceStatus:
+    """Online is alive, with a recent good pass by this very process."""
+    pid, beat = home.holder(name), beats.read(home, name)
+    good = beat.good if beat else None
+    warm = beats.is_warm(home, name, config.watchdog.heartbeat_cold, Now.read())
+    own = pid and good and good.wall >= os.stat(home.path(f"locks/{name}")).st_mtime
+    problem = (beat.error or beat.warning) if beat and pid else ""
+    state: Literal["online", "cold", "offline"] = "online" if own and warm else "cold" if pid else "offline"
+    return ServiceStatus(state, pid, zoned(good.wall) if good else None, problem or None)
+
+
+def _counts(config: Config) -> dict[Column, int]:
+    board, counts = Board(config.vault, config.board, config.language), Counter[Column]()
+    with suppress(BoardUnavailable):
+        for folder, column in board.columns().items() if config.vault else ():
+            counts[column] += sum(1 for _ in notes_under(board.absolute(folder)))
+    return {column: counts[column] for column in Column}
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print `services`, `counts`, `alerts` and more as JSON.")
+def status(as_json: bool) -> None:
+    """Show the services, the counts and the active alerts.
+
+    It exits 0 only if every service that this home runs is warm.
+    """
+    home, now = Home.find(), Now.read()
+    config, ledger = configuration.load(home), Ledger.load(home)
+    services = {name: of_service(home, config, name) for name in config.services}
+    counts, alerts = _counts(config), (Bulletin.load(home) or Bulletin()).alerts
+    if services["watchdog"].state != "online" and services["notifier"].state == "online":
+        cold = not beats.is_warm(home, "watchdog", config.watchdog.heartbeat_cold, now)
+        alerts = [*[beats.cold_alert(home, "watchdog", config.language, now)] * cold, *alerts]
+    spent = ledger.today(now.wall)
+    if as_json:
+        paused = {name: {"reason": each.detail, "until": zoned(each.until)} for name, each in ledger.pauses.items()}
+        today = {"runs": len(spent), "cost": round(sum(spent.values()), 4)}
+        facts = {"services": services, "counts": counts, "alerts": list(map(Alarm.of, alerts))}
+        click.echo(msgspec.json.encode({**facts, "paused": paused, "today": today, "pid": home.holder("up")}))
+    else:
+        rows = [
+            (name, each.state, str(each.pid or ""), _ago(each.beat, now), each.problem or "")
+            for name, each in services.items()
+        ]
+        styles = ["green" if each.state == "online" else "red" for each in services.values()]
+        print_table(("SERVICE", "STATE", "PID", "LAST GOOD PASS", ""), rows, styles)
+        if config.vault:
+            click.echo(
+                "\n" + ", ".join(f"{count} {column.spelled(config.language)}" for column, count in counts.items())
+            )
+            click.echo(f"Today: {len(spent)} model runs, an estimated ${sum(spent.values()):.2f} spent or reserved.")
+        for name, pause in ledger.pauses.items():
+            click.echo(f"Runner {name} is paused until {times.minute(pause.until)}: {pause.detail}")
+        if alerts:
+            click.echo()
+            print_table(("ALERT", "ABOUT", ""), [(alert.kind.value, alert.title, alert.message) for alert in alerts])
+        if not any(each.pid for each in services.values()):
+            click.echo("\nSereno is not running. Start it with `sereno up`.")
+    raise SystemExit(int(any(each.state != "online" for each in services.values())))
+
+
+def _ago(moment: datetime | None, now: Now) -> str:
+    return f"{times.span(now.wall - moment.timestamp())} ago" if moment else "never"
