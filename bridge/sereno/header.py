@@ -136,11 +136,7 @@ class _Parser:
                 "no se admiten alias de YAML (*nombre). Escribe el valor, o ponlo entre comillas.",
             )
         if depth > MAX_DEPTH:
-            raise Flawed(
-                self.line(start),
-                f"the header is nested more than {MAX_DEPTH} deep. Flatten it.",
-                f"la cabecera tiene más de {MAX_DEPTH} niveles. Aplánala.",
-            )
+            raise self.too_deep(start)
         if self.source.startswith("{{", start):
             raise self.invalid(start)
         children = []
@@ -154,10 +150,19 @@ class _Parser:
         items = [child.value for child in children if isinstance(child.value, str)]
         return _Node(tuple(filter(None, items)) if len(items) == len(children) else None, start, end)
 
+    def too_deep(self, index: int) -> Flawed:
+        return Flawed(
+            self.line(index),
+            f"the header is nested more than {MAX_DEPTH} deep. Flatten it.",
+            f"la cabecera tiene más de {MAX_DEPTH} niveles. Aplánala.",
+        )
+
     def diagnosis(self, error: yaml.YAMLError) -> Flawed:
         if isinstance(error, yaml.reader.ReaderError):
             return self.invalid(len(self.source.encode()[: error.position].decode(errors="ignore")))
         assert isinstance(error, yaml.MarkedYAMLError)
+        if "nesting" in str(error.problem) and error.problem_mark:  # libyaml reads ahead, and meets its own limit
+            return self.too_deep(error.problem_mark.index)
         inside_value = error.context_mark and "block" not in (error.context or "")
         mark = error.context_mark if inside_value and "tab" not in str(error.problem) else error.problem_mark
         return self.invalid(mark.index if mark else 0)

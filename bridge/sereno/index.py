@@ -1,5 +1,6 @@
 """Every card on the board, kept in step with the disk. A card is read again when its stamp changes."""
 
+import errno
 import os
 import re
 import stat
@@ -119,7 +120,9 @@ class Index:
         try:
             file = self.board.absolute(path)
             card = None if os.path.isdir(file) else self._current(path, column, os.lstat(file), known)
-        except (FileNotFoundError, NotADirectoryError):
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG):
+                raise
             card = None
         if card is known:
             differences.pop(path, None)

@@ -119,7 +119,9 @@ def _record(desk: Desk, card: Card, run: Run | None, verdict: Verdict, words: st
         return card
     mark = {Result.DONE: Mark.DONE, Result.NOTHING: Mark.NOTHING, None: Mark.BLOCKED}[verdict.result]
     detail = verdict.reason or ", ".join(verdict.outputs)
-    card = moves.release(scribe, card, mark, detail, fields_of(verdict, card), lines if verdict.result or words != detail else [])
+    card = moves.release(
+        scribe, card, mark, detail, fields_of(verdict, card), lines if verdict.result or words != detail else []
+    )
     runs.finish_outside(desk.home, card.key, Ending(mark, detail))
     return card
 

@@ -148,7 +148,7 @@ class Dispatcher:
                     by_hand.answer(card, hold, survey)
             if hold.wait is Wait.UNBLOCKED:
                 self.look()
-                self._due = survey.now
+                self._due = 0.0
 
     def _has_come(self, moment: float) -> bool:
         """If it has not, the next pass is made to fall on it."""

@@ -21,7 +21,9 @@ from sereno_dispatcher.keeper import MAX_PATIENCE
 def card_of(run: Run, survey: Survey) -> Card | None:
     """By id; or by name, if its header is broken or an old copy was saved over it."""
     namesakes = survey.index.named(fold(run.job.path.rpartition("/")[2][:-3]))
-    nameless = (c for c in namesakes if c.path == run.job.path or (not c.id and c.flaw and c.path in survey.index.open))
+    nameless = (
+        c for c in namesakes if not c.id and (c.path == run.job.path or (c.flaw and c.path in survey.index.open))
+    )
     found = survey.index.with_key(run.key) or nameless
     return max(found, key=lambda c: (c.path == run.job.path, c.column is Column.RUNNING, c.claims), default=None)
 

@@ -4,6 +4,7 @@ The destination comes on standard input, since a command line is public. What it
 """
 
 import logging
+import os
 import sys
 from urllib.parse import parse_qs, quote, urlencode
 
@@ -31,20 +32,22 @@ def addressed(url: str, service: str, message: Message) -> str:
     wanted = {"overflow": "truncate"}
     if service in _PUSH:
         link, priority, levels = _PUSH[service]
-        # apprise decodes a link twice.
-        wanted |= {priority: levels[list(Urgency).index(message.urgency)], link: quote(message.link, safe="")}
+        wanted |= {priority: levels[list(Urgency).index(message.urgency)], link: message.link}
         wanted |= {} if service == "NotifyPushover" else {"image": "no"}
     given = parse_qs(url.partition("?")[2])
-    added = urlencode({name: value for name, value in wanted.items() if value and name not in given})
+    added = urlencode({name: value for name, value in wanted.items() if value and name not in given}, quote_via=quote)
     return url + ("&" if "?" in url else "?") * bool(added) + added
 
 
-def deliver(url: str, message: Message) -> str:
+def deliver(parcel: Parcel) -> str:
     """Returns why it failed, or nothing."""
+    url, message = parcel.url, parcel.message
     plugin = apprise.Apprise.instantiate(url)
     sender = apprise.Apprise()
     if plugin is None or not sender.add(addressed(url, type(plugin).__name__, message)):
         return UNKNOWN_URL
+    if os.getppid() != parcel.sender:  # nobody would record this delivery, so it would be made twice
+        return "its sender has died"
     limit = min(MAX_BYTES, plugin.body_maxlen - len(message.title) - 4)
     sent = sender.notify(
         body=message.body(limit),
@@ -71,4 +74,4 @@ if __name__ == "__main__":
         print(_check(), end="")
     else:
         parcel = msgspec.json.decode(sys.stdin.buffer.read(), type=Parcel)
-        print(deliver(parcel.url, parcel.message), end="")
+        print(deliver(parcel), end="")

@@ -1,5 +1,6 @@
 """Gets one message to one destination: through a courier, or with no destination set, into a note."""
 
+import os
 import subprocess
 import time
 
@@ -18,11 +19,12 @@ UNKNOWN_URL = "apprise does not understand its URL"
 class Parcel(Struct, frozen=True):
     url: str
     message: Message
+    sender: int
 
 
 def send(url: str, message: Message) -> str:
     """Returns why it failed, or nothing."""
-    command, parcel = launch.python("sereno_notifier.courier"), msgspec.json.encode(Parcel(url, message))
+    command, parcel = launch.python("sereno_notifier.courier"), msgspec.json.encode(Parcel(url, message, os.getpid()))
     try:
         courier = subprocess.run(command, input=parcel, capture_output=True, timeout=PATIENCE, cwd="/")
     except subprocess.TimeoutExpired:

@@ -41,6 +41,8 @@ class Requests:
         for message in news.messages(topics.request("+")):
             if not message.retained:
                 self._queued.append(message)
+                if not message.payload:  # which is how a retained message is cleared
+                    self._retained.pop(message.topic, None)
             elif self._retained.get(message.topic) != message.payload:
                 self._retained[message.topic] = message.payload
                 if not any(each.payload == message.payload for each in self._checking + self._queued):

@@ -5,7 +5,7 @@ from contextlib import suppress
 import click
 import msgspec
 
-from sereno import address
+from sereno import address, asyncapi
 from sereno import config as configuration
 from sereno.bus import Message, Refused, Subscribed, listening
 from sereno.errors import SerenoError
@@ -64,7 +64,8 @@ def _line(event: Event) -> str:
 
 
 @click.command()
-def bus() -> None:
+@click.option("--schema", is_flag=True, help="Print the AsyncAPI document of the topics instead.")
+def bus(schema: bool) -> None:
     """Print the broker's URL, with its password."""
     home = Home.find()
-    click.echo(address.url(home, configuration.load(home)))
+    click.echo(asyncapi.document() if schema else address.url(home, configuration.load(home)))

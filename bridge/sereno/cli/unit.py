@@ -60,7 +60,7 @@ class Unit:
         return (
             self.home.root in plistlib.loads(text.encode())["ProgramArguments"]
             if self.launchd
-            else _quoted(self.home.root) in text
+            else _argument(self.home.root) in text
         )
 
     def text(self) -> str:
@@ -68,7 +68,7 @@ class Unit:
         command = launch.python("sereno", "--home", self.home.root, "up", "--service")
         path = os.environ.get("PATH", os.defpath)
         if not self.launchd:
-            words = " ".join(_quoted(word).replace("$", "$$") for word in command)
+            words = " ".join(map(_argument, command))
             return _SYSTEMD.format(name=self.name, command=words, path=_quoted(f"PATH={path}"))
         settings = {
             "Label": self.label,
@@ -113,6 +113,10 @@ class Unit:
 
 def _quoted(word: str) -> str:
     return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%").replace("\n", "\\n") + '"'
+
+
+def _argument(word: str) -> str:
+    return _quoted(word).replace("$", "$$")
 
 
 def _perform(steps: list[list[str]]) -> str | None:

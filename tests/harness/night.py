@@ -1,0 +1,71 @@
+"""The real services, stepped by hand under a scripted clock. Keepers and agents are real processes."""
+
+import time
+from datetime import datetime
+
+from harness.world import until
+from sereno import beats
+from sereno import config as configuration
+from sereno.beats import Beat
+from sereno.home import SERVICES, Home
+from sereno.machine import boot_id
+from sereno.service import News, Post
+from sereno.times import Now
+from sereno_dispatcher.dispatcher import Dispatcher
+from sereno_notifier.notifier import Notifier
+from sereno_watcher.watchdog import Watchdog
+
+
+class Night:
+    def __init__(self, world, start=None):
+        self.world, self.home = world, Home(str(world.home))
+        self.wall = datetime.fromisoformat(start).timestamp() if start else None
+        self.awake = time.monotonic()
+        self.services = {}
+
+    def clock(self):
+        return self.wall or time.time()
+
+    @property
+    def now(self):
+        return Now(self.clock(), self.awake if self.wall else time.monotonic())
+
+    def passes(self, seconds):
+        self.wall, self.awake = self.clock() + seconds, self.awake + seconds
+
+    def sleeps(self, seconds):
+        self.wall = self.clock() + seconds
+
+    def service(self, kind):
+        if kind not in self.services:
+            self.services[kind] = kind(
+                Post(kind.__name__.lower(), self.home, configuration.load(self.home), self.clock)
+            )
+        return self.services[kind]
+
+    def step(self):
+        return self.service(Dispatcher).step(self.now, News())
+
+    def dispatch(self):
+        """Until the dispatcher has nothing more to do at this moment."""
+        until(lambda: self.step() > 0 and not self.service(Dispatcher).survey.working)
+
+    def watch(self):
+        """One pass of the watchdog, with every heartbeat warm. Returns the active alerts."""
+        for name in SERVICES:
+            beats.write(self.home, name, Beat(0, boot_id(), self.now, self.now.awake))
+        self.service(Watchdog).step(self.now, News())
+        return list(self.service(Watchdog).vigil.active.values())
+
+    def notify(self):
+        notifier = self.service(Notifier)
+        notifier.step(self.now, News())
+        if notifier.morning.writer:
+            notifier.morning.writer.wait()
+            notifier.step(self.now, News())
+        for destination in notifier.destinations:
+            destination.finish(30)
+
+    def restart(self):
+        while self.services:
+            self.services.popitem()[1].close()

@@ -1,0 +1,94 @@
+"""What is sent and when."""
+
+import os
+from datetime import datetime
+
+import apprise
+
+from harness.world import FINISH
+from sereno import times
+from sereno.alerts import Alert, Kind
+from sereno.settings import Notifier
+from sereno.times import DAY, HOUR
+from sereno.vocabulary import Language
+from sereno_notifier import courier, delivery, outbox
+from sereno_notifier.delivery import Parcel
+from sereno_notifier.message import Entry, Message, Urgency
+from sereno_notifier.outbox import Tray
+
+NOON = datetime(2030, 1, 1, 12).timestamp()
+BLOCKED = Alert("blocked-a", Kind.BLOCKED, "A", "why", NOON, "Board/pending/A.md")
+COLD = Alert("heartbeat-watcher", Kind.HEARTBEAT, "watcher", "cold", NOON)
+LINK = "obsidian://open?vault=My%20Vault&file=a%26b%20100%25"
+
+
+def owed(tray, active, now, **limits):
+    return [alert.kind for alert in outbox.owed(tray, active, Notifier(**limits), Language.EN, now)]
+
+
+def test_an_alert_is_told_once_and_then_once_a_day():
+    tray = outbox.delivered(Tray(0), [BLOCKED], [BLOCKED], NOON)
+    assert [owed(tray, [BLOCKED], NOON + wait) for wait in (1, DAY - 1, DAY)] == [[], [], ["blocked"]]
+    assert owed(tray, [], NOON + DAY) == []
+
+
+def test_quiet_hours_and_the_hourly_cap_defer_all_but_the_urgent():
+    both, quiet = [BLOCKED, COLD], {"quiet_hours": "23:00-07:00"}
+    assert owed(Tray(0), both, NOON + 14 * HOUR, **quiet) == ["heartbeat"]
+    assert owed(Tray(0), both, NOON + 19 * HOUR, **quiet) == ["blocked", "heartbeat"]
+    busy = Tray(0, {}, (NOON - 60, NOON - 30))
+    assert owed(busy, both, NOON, max_per_hour=2) == ["heartbeat"]
+    assert owed(busy, both, NOON + HOUR - 60, max_per_hour=2) == ["blocked", "heartbeat"]
+
+
+def test_an_all_clear_is_sent_once():
+    tray = outbox.delivered(Tray(0), [COLD], [COLD], NOON)
+    notice = outbox.owed(tray, [], Notifier(), Language.EN, NOON + 5)
+    assert [alert.kind for alert in notice] == ["cleared"]
+    assert outbox.delivered(tray, notice, [], NOON + 5).told == {}
+
+
+def test_bark_gets_its_level_and_its_link(phone):
+    message = Message("title", [Entry("name", "text", LINK)], Urgency.URGENT)
+    assert delivery.send(f"bark://{phone.address}/device", message) == ""
+    assert (phone.pushes[0]["level"], phone.pushes[0]["url"]) == ("timeSensitive", LINK)
+
+
+def test_pushover_gets_its_priority_its_link_and_no_more_than_it_takes(phone, monkeypatch):
+    url = f"pover://{'u' * 30}@{'t' * 30}"
+    monkeypatch.setattr(type(apprise.Apprise.instantiate(url)), "notify_url", f"http://{phone.address}/")
+    message = Message("title", [Entry(f"card {n}", "x" * 300, LINK) for n in range(30)], Urgency.URGENT)
+    assert courier.deliver(Parcel(url, message, os.getppid())) == ""
+    [push] = phone.pushes
+    assert (push["priority"], push["url"]) == ("1", LINK)
+    assert len(push["message"]) <= 1024
+    assert "card 29" in push["message"]
+
+
+def test_a_healthy_week_sends_only_reports_one_notice_of_a_draft_and_one_a_day_of_a_quiet_folder(
+    world, phone, night_of
+):
+    limits = {"heartbeat_every": "15s", "heartbeat_cold": "2m", "invalid_after": "2m"}
+    world.configure(
+        notifier={"urls": [phone.url], "group_for": "0s", "report_at": "08:00", "max_per_hour": 10}, watchdog=limits
+    )
+    world.card("Sift", "schedule: daily 01:00", column="scheduled", script=FINISH)
+    world.card("Write", "schedule: daily 02:00\nafter: '[[Sift]]'", column="scheduled", script=FINISH)
+    world.card("Inbox", "schedule: every 30m", column="scheduled", script="sereno nothing 'the folder is empty'")
+    night = night_of(world, "2030-01-07T09:00:05")
+    world.card("Idea", "draft: true", f"Some day.\n## Log\n- {times.minute(night.clock())} me: noted\n")
+    end = night.clock() + 7 * DAY
+    while night.clock() < end:
+        night.watch()  # on waking, the watchdog may well be first
+        night.dispatch()
+        night.watch()
+        night.notify()
+        bedtime = times.minute(night.clock()).endswith("23:00") and datetime.fromtimestamp(night.clock()).day % 2
+        night.sleeps(7 * HOUR) if bedtime else night.passes(HOUR / 2)
+    titles = [push["title"].removeprefix("Sereno test: ") for push in phone.pushes]
+    assert {title: titles.count(title) for title in titles} == {"morning report": 7, "stale": 1, "always empty": 6}
+    assert len([title for title in world.titles("done") if title.startswith("Write")]) == 7
+    report = (world.folder("reports") / "2030-01-12.md").read_text()
+    assert "[[Write]] (daily 02:00): slots 1, copies 1, closed 1" in report
+    assert "2030-01-11 23:00 → 2030-01-12 06:00 (7 h): the machine slept" in report
+    assert "[[Write 2030-01-12 0200]] done: [[out-" in report

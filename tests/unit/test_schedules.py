@@ -1,0 +1,130 @@
+from datetime import datetime
+from itertools import islice
+
+import pytest
+
+from harness.world import FINISH, HANG
+from sereno import times, timetable
+from sereno.times import DAY, HOUR
+
+
+def slots(words, start, count):
+    return list(islice(timetable.parse(words).after(datetime.fromisoformat(start).timestamp()), count))
+
+
+@pytest.mark.parametrize(
+    ("spellings", "expected"),
+    [
+        (
+            ["daily 01:15", "diario 01:15", "todos los días a las 1:15", "15 1 * * *", "Every day at 1:15 am"],
+            "04 01:15, 05 01:15",
+        ),
+        (["weekdays 09:00", "laborables 9:00", "lunes a viernes 09:00", "mon-fri 9am"], "04 09:00, 07 09:00"),
+        (["mon,thu 18:30", "lun,jue 18:30", "lunes y jueves 18:30"], "03 18:30, 07 18:30"),
+        (["every 30m", "cada 30m", "cada 30 minutos", "*/30 * * * *"], "03 12:30, 03 13:00"),
+        (["sábados 10:00", "sat 10:00"], "05 10:00, 12 10:00"),
+    ],
+)
+def test_words_in_either_language_and_cron_agree(spellings, expected):
+    for words in spellings:
+        assert ", ".join(times.minute(slot)[8:] for slot in slots(words, "2030-01-03T12:00", 2)) == expected, words
+
+
+@pytest.mark.parametrize(
+    "words", ["", "daily", "soon", "daily 25:00", "every 0m", "0 0 31 2 *", "61 * * * *", "every 2 weeks"]
+)
+def test_what_is_no_schedule_is_refused(words):
+    with pytest.raises(ValueError):  # noqa: PT011
+        timetable.parse(words)
+
+
+@pytest.mark.parametrize("eve", ["2030-03-29", "2030-10-25"])
+def test_a_daily_time_fires_once_on_both_clock_change_nights(zone, eve):
+    zone("Europe/Madrid")
+    days = [datetime.fromtimestamp(slot).toordinal() for slot in slots("daily 02:30", eve, 5)]
+    assert days == list(range(days[0], days[0] + 5))
+
+
+def test_a_new_schedule_starts_with_its_next_slot_and_its_copy_has_none_of_its_state(world, night_of):
+    world.card(
+        "Digest",
+        "schedule: daily 01:15\ntags: [a]\nattempts: 2\nreason: old",
+        "Sum up.\n## Log\n- 2020-01-01 me: old\n",
+        "scheduled",
+    )
+    night = night_of(world, "2030-01-01T12:00")
+    night.dispatch()
+    assert world.launches() == []
+    for _ in range(2):
+        night.passes(DAY)
+        night.dispatch()
+        night.dispatch()
+    assert world.launches() == ["Digest 2030-01-02 0115", "Digest 2030-01-03 0115"]
+    first = world.read("Digest 2030-01-02 0115")
+    assert (first.tags, first.schedule, first.attempts, first.last_run) == (("a",), "", 0, None)
+    assert "old" not in world.text(first.title)
+    assert "slot of 2030-01-03 01:15" in world.prompt("Digest 2030-01-03 0115")
+    assert first.outputs[0] in world.prompt("Digest 2030-01-03 0115")
+    assert world.read("Digest").lines == 1
+
+
+def test_a_jump_over_three_slots_makes_one_late_copy_and_the_clock_going_back_makes_none(world, night_of):
+    world.card("Digest", "schedule: daily 01:15\nlast_run: 2030-01-01T01:15", column="scheduled")
+    night = night_of(world, "2030-01-04T09:00")
+    night.dispatch()
+    night.sleeps(-2 * DAY)
+    night.dispatch()
+    night.sleeps(2 * DAY)
+    night.dispatch()
+    assert world.launches() == ["Digest 2030-01-04 0115"]
+    assert "slots missed: 2, 2030-01-02 01:15 → 2030-01-03 01:15" in world.text("Digest")
+
+
+@pytest.mark.parametrize(
+    ("script", "copies", "why"), [(HANG, 1, "still waiting or running"), ("sereno block no", 3, "3 copies are blocked")]
+)
+def test_consecutive_skips_are_one_line(world, night_of, script, copies, why):
+    world.card("Poll", "schedule: every 1h\nlast_run: 2030-01-01T00:00", column="scheduled", script=script)
+    night = night_of(world, "2030-01-01T00:30")
+    for _ in range(6):
+        night.passes(HOUR)
+        night.step() if script == HANG else night.dispatch()
+    assert len(world.titles("pending") + world.titles("running")) == copies
+    assert world.read("Poll").lines == 1
+    assert f"slots skipped: {6 - copies}, 2030-01-01 0{copies + 1}:00 → 2030-01-01 06:00" in world.text("Poll")
+    assert why in world.text("Poll")
+
+
+def test_a_resumed_schedule_does_not_catch_up(world, night_of):
+    world.card("Digest", "schedule: daily 01:15\ndraft: true\nlast_run: 2030-01-01T01:15", column="scheduled")
+    night = night_of(world, "2030-01-09T09:00")
+    night.dispatch()
+    assert night.watch() == []
+    world.edit("Digest", "draft: true", "draft: false")
+    night.dispatch()
+    assert world.launches() == []
+
+
+def test_a_chain_runs_in_order_with_each_nights_outputs_even_after_a_sleep(world, night_of):
+    for title, hour, after in (("Publish", 3, "Write"), ("Write", 2, "Sift"), ("Sift", 1, "")):
+        header = f"schedule: daily 0{hour}:00\nafter: {after}"
+        world.card(title, header, column="scheduled", script=f"sleep 0.1; {FINISH}")
+    night = night_of(world, "2030-01-01T23:00")
+    night.dispatch()
+    for day in ("02", "03"):
+        night.sleeps(9 * HOUR if day == "02" else DAY)
+        night.dispatch()
+        sift, write, publish = world.launches()[-3:]
+        assert [sift, write, publish] == [
+            f"{name} 2030-01-{day} 0{n}00" for n, name in enumerate(("Sift", "Write", "Publish"), 1)
+        ]
+        assert world.read(sift).outputs[0] in world.prompt(write)
+        assert world.read(write).outputs[0] in world.prompt(publish)
+
+
+def test_a_slot_that_nothing_fires_is_reported_as_missed(world, night_of):
+    world.card("Digest", "schedule: daily 01:15\nlast_run: 2030-01-01T01:15", column="scheduled")
+    night = night_of(world, "2030-01-02T01:14")
+    for seconds, kinds in ((0, []), (80, []), (20, []), (5, ["missed"])):
+        night.passes(seconds)
+        assert [alert.kind for alert in night.watch()] == kinds
