@@ -193,7 +193,9 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def _runner(name: str, runner: Runner, home: Home, vault: str) -> Runner:
-    if name in ("claude", "codex") and not runner.command and not runner.is_model:
+    # Saying only where the CLI is must not start it without its safe permissions.
+    is_the_cli = len(runner.command) <= 1 and all(os.path.basename(word).startswith(name) for word in runner.command)
+    if name in ("claude", "codex") and is_the_cli and not runner.is_model:
         runner = replace(runner, kind=name)
     if not runner.is_model and not runner.command:
         raise _Wrong(f'`runners.{name}` needs a `command`, or a `kind` of "claude" or "codex".')

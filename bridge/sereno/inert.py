@@ -8,6 +8,7 @@ import unicodedata
 
 _CONTROL = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
 _ACTIVE = r"[\\`<]|(?<=[<%])%|(?<=!)\[|(?<=\$)\$"
+_PLAIN_CODE = r"(?<!`)`\w[\w ./-]*`(?!`)"
 _YAML_WORDS = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
 
 
@@ -21,8 +22,8 @@ def clipped(text: str, limit: int) -> str:
 
 
 def escape(text: str) -> str:
-    """One line of markdown that shows as the text. Links to notes stay links."""
-    return re.sub(_ACTIVE, r"\\\g<0>", one_line(text))
+    """One line of markdown that shows as the text. Links to notes, and plain words in backticks, stay as they are."""
+    return re.sub(f"({_PLAIN_CODE})|{_ACTIVE}", lambda found: found[1] or "\\" + found[0], one_line(text))
 
 
 def unescape(markdown: str) -> str:
@@ -35,7 +36,7 @@ def scalar(text: str) -> str:
         return text
     text = text.replace("\\", "\\\\").replace('"', '\\"')
     if not text.isprintable() or "`" in text or "<%" in text:
-        text = re.sub(f"[{_CONTROL}`]|(?<=<)%", lambda found: f"\\u{ord(found[0]):04x}", text)
+        text = re.sub(rf"[{_CONTROL}]|`(?=`| *\$?=)|(?<=<)%", lambda found: f"\\u{ord(found[0]):04x}", text)
     return f'"{text}"'
 
 

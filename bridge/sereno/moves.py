@@ -64,7 +64,7 @@ def release(
     else:
         changes = dict.fromkeys([Field.AGENT, Field.CLAIMED, *[Field.RESULT] * bool(card.result)])
     if mark in BLOCKING:
-        changes |= {Field.REASON: scribe.tidy(detail)} | ({} if card.blocked else {Field.BLOCKED: True})
+        changes |= ({} if card.blocked else {Field.BLOCKED: True}) | {Field.REASON: scribe.tidy(detail)}
     elif mark not in CLOSING and card.reason:
         changes[Field.REASON] = None
     if Field.REASON in changes and card.reason and card.reason not in detail:

@@ -20,6 +20,7 @@ class Facts(Struct, frozen=True):
     exit: Exit
     account: Account
     language: Language
+    vault: str
     max_attempts: int
     spoke: bool = False  # it gave a verdict through a command
     refusal: str | None = None  # the gate's, if the card asks to close
@@ -93,7 +94,7 @@ def _by_verdict(facts: Facts) -> Outcome | None:
         return Outcome(Mark.BLOCKED, card.reason or say("by hand, during its run", "a mano, durante su ejecución"))
     if guessed := [denial for denial in facts.account.denials if denial.tool.startswith(("Web", "mcp__"))]:
         guess = say("any answer would be a guess: ", "cualquier respuesta sería una suposición: ")
-        return Outcome(Mark.BLOCKED, guess + denied(guessed[0], facts.job, facts.language))
+        return Outcome(Mark.BLOCKED, guess + denied(guessed[0], facts))
     if result is None:
         return None
     if facts.refusal:
@@ -114,13 +115,13 @@ def refused(refusal: str, language: Language) -> str:
     )
 
 
-def denied(denial: Denial, job: Job, language: Language) -> str:
-    what = denial.tool + (f" ({denial.subject})" if denial.subject else "")
-    line = f'allow = ["{allow_rule(denial)}"]'
-    return language.pick(
-        f"{what} was denied. To permit it, add under [runners.{job.runner}]: {line}",
-        f"se denegó {what}. Para permitirlo, añade en [runners.{job.runner}]: {line}",
-    )
+def denied(denial: Denial, facts: Facts) -> str:
+    say, rule = facts.language.pick, allow_rule(denial, facts.vault)
+    what = denial.tool + (f" ({denial.subject.removeprefix(facts.vault + '/')})" if denial.subject else "")
+    where = f'[runners.{facts.job.runner}]: allow = ["{rule}"]'
+    fix = say(f"To permit it, add under {where}", f"Para permitirlo, añade en {where}")
+    never = say("No `allow` line permits that.", "Ninguna línea `allow` lo permite.")
+    return say(f"{what} was denied. ", f"se denegó {what}. ") + (fix if rule else never)
 
 
 def _by_owner(facts: Facts) -> Outcome | None:
@@ -152,7 +153,7 @@ def _by_exit(facts: Facts) -> Outcome:
     if account.error or not (exit.cause is Cause.LINGERED or (exit.cause is None and exit.code == 0)):
         return _failed(facts, _failure(facts))
     if account.denials:
-        words = denied(account.denials[0], facts.job, facts.language)
+        words = denied(account.denials[0], facts)
     else:
         last = account.answer or (exit.last_words if facts.job.kind == "command" else "")
         words = say(

@@ -13,6 +13,7 @@ from sereno.runs import Denial, Run
 from sereno.secrets import variables
 from sereno.settings import Runner
 from sereno.shelves import Profile
+from sereno_dispatcher import shell_guard
 
 AGENT_COMMANDS = ("log", "done", "nothing", "block", "add")
 
@@ -21,6 +22,8 @@ _INHERITED = (
     r"|SSL_CERT_(?:FILE|DIR)|NODE_EXTRA_CA_CERTS"
 )
 _OF_ITS_CLI = {"claude": r"|ANTHROPIC_\w+|CLAUDE_\w+", "codex": r"|OPENAI_\w+|CODEX_\w+", "command": ""}
+# The web tools are offered so that wanting one is a denial that gets reported, and not a silent guess.
+_CLAUDE_TOOLS = ("Bash", "Read", "Edit", "Write", "Glob", "Grep", "WebFetch", "WebSearch")
 _SHIM = "bin/sereno"
 
 
@@ -39,12 +42,20 @@ def _claude(desk: Desk, runner: Runner, profile: Profile, run: Run) -> list[str]
     guarded = [f"{_literal(desk.board.name)}/**", ".*", ".*/**", "**/.*", "**/.*/**"]
     guarded += [f"{where}{name}.md" for name in ("CLAUDE", "CLAUDE.local", "AGENTS") for where in ("", "**/")]
     words = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]
-    words += ["--allowedTools", *allowed]
+    tools = dict.fromkeys([*_CLAUDE_TOOLS, *(rule.partition("(")[0] for rule in runner.allow if "__" not in rule)])
+    words += ["--tools", ",".join(tools), "--allowedTools", *allowed]
     words += ["--disallowedTools", "Read(./.obsidian/**)", *(f"Edit(./{pattern})" for pattern in guarded)]
     words += [word for folder in runner.add_dirs for word in ("--add-dir", folder)]
     words += [] if runner.trust_vault else ["--setting-sources", "user", "--strict-mcp-config"]
     words += ["--model", profile.model] if profile.model else []
+    words += [] if {"Bash", "Bash(*)"} & set(allowed) else ["--settings", _guarded_shell(allowed)]
     return [*words, "--max-budget-usd", f"{run.job.cost_cap:g}"]
+
+
+def _guarded_shell(rules: list[str]) -> str:
+    patterns = [re.sub(r":\*$", " *", rule[5:-1]) for rule in rules if rule.startswith("Bash(")]
+    hook = {"type": "command", "command": shlex.join([sys.executable, "-ISB", shell_guard.__file__, *patterns, "cd *"])}
+    return msgspec.json.encode({"hooks": {"PreToolUse": [{"matcher": "Bash|Monitor", "hooks": [hook]}]}}).decode()
 
 
 def _literal(path: str) -> str:
@@ -53,7 +64,11 @@ def _literal(path: str) -> str:
 
 def _codex(desk: Desk, runner: Runner, profile: Profile, run: Run) -> list[str]:
     # A login shell would reset the PATH, and lose `sereno` from it.
-    settings = ["allow_login_shell=false", f'web_search="{"live" if "WebSearch" in runner.allow else "disabled"}"']
+    settings = [
+        "allow_login_shell=false",
+        'approval_policy="never"',
+        f'web_search="{"live" if "WebSearch" in runner.allow else "disabled"}"',
+    ]
     settings.append(f"sandbox_workspace_write.network_access={str('WebFetch' in runner.allow).lower()}")
     if not runner.trust_vault:
         vault = msgspec.json.encode(desk.config.vault).decode()
@@ -64,14 +79,15 @@ def _codex(desk: Desk, runner: Runner, profile: Profile, run: Run) -> list[str]:
     return words + (["--model", profile.model] if profile.model else [])
 
 
-def allow_rule(denial: Denial) -> str:
-    """The entry of `allow` that would have permitted this."""
-    if denial.tool == "Bash" and denial.subject:
-        program, *rest = denial.subject.split()
-        subcommand = rest[:1] if rest and rest[0].isalpha() and program in ("git", "gh", "npm", "sereno") else []
-        return f"Bash({' '.join([program, *subcommand])} *)"
+def allow_rule(denial: Denial, vault: str) -> str | None:
+    """The entry of `allow` that would have permitted this, if any would."""
+    if denial.tool == "Bash" and denial.subject.strip():
+        program, *rest = (shell_guard.refused(denial.subject, ["sereno *", "cd *"]) or denial.subject).split()
+        subcommand = rest[:1] if rest and rest[0].isalpha() and program in ("git", "gh", "npm") else []
+        return None if program == "sereno" else f"Bash({' '.join([program, *subcommand])} *)"
     if denial.subject.startswith("/"):
-        return f"{'Edit' if denial.tool in ('Write', 'Edit', 'NotebookEdit') else 'Read'}(/{denial.subject})"
+        verb = "Edit" if denial.tool in ("Write", "Edit", "NotebookEdit") else "Read"
+        return None if is_inside(denial.subject, vault) else f"{verb}(/{denial.subject})"
     return denial.tool
 
 

@@ -97,14 +97,14 @@ def _facts(run: Run, card: Card, exit: Exit, account: Account, desk: Desk, *, sp
         if ending := earlier.load(runs.ENDING, Ending):
             excuses = excuses + ending.excused if ending.mark is Mark.RETURNED else 0
     limit = desk.config.dispatcher.max_attempts
-    return Facts(run.job, card, exit, account, desk.language, limit, spoke, refusal, excuses)
+    return Facts(run.job, card, exit, account, desk.language, desk.config.vault, limit, spoke, refusal, excuses)
 
 
 def _remarks(facts: Facts, mark: Mark, desk: Desk) -> Iterator[str]:
     """What else the owner should find in the log."""
     say, job, account, exit = desk.language.pick, facts.job, facts.account, facts.exit
     for denial in account.denials:
-        yield say("denied: ", "denegado: ") + outcomes.denied(denial, job, desk.language)
+        yield outcomes.denied(denial, facts)
     if new := [key for key in moves.foreign_keys(desk.scribe, facts.card) if key not in job.foreign_keys]:
         yield say("fields appeared during the run: ", "aparecieron campos durante la ejecución: ") + ", ".join(new)
     if mark in (Mark.DONE, Mark.NOTHING):

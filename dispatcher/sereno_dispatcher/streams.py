@@ -60,7 +60,9 @@ class Stream:
                 self._calls = dict([*self._calls.items(), *fresh][-100:])
             case "user":  # a run that is killed never lists its denials, so they are noted as they come
                 for block in _blocks(event):
-                    if block.get("is_error") and re.search(r"Permission to use .* denied", str(block["content"])[:999]):
+                    if block.get("is_error") and re.search(
+                        r"Permission to use .* denied|denied by your", str(block["content"])[:999]
+                    ):
                         self._deny(self._calls[block["tool_use_id"]])
             case "rate_limit_event" if event["rate_limit_info"]["status"] == "rejected":
                 self._fail("the plan's limit is reached", Trouble.QUOTA)

@@ -11,7 +11,10 @@ from harness.world import FINISH, HANG, World, is_alive
 
 ONCE = '[ -e "$scripts/again" ] || { touch "$scripts/again"; %s; }\n'
 GO = 'until [ -e "$scripts/go" ]; do sleep 0.05; done\n'
-ALONE = 'for pid in $(sed "s/ .*//" "$scripts/launches"); do [ $pid != $$ ] && grep -qs "^State:.[^Z]" /proc/$pid/status && touch "$scripts/overlap"; done\n'
+ALONE = """for pid in $(sed "s/ .*//" "$scripts/launches"); do
+    [ $pid != $$ ] && grep -qs "^State:.[^Z]" /proc/$pid/status && touch "$scripts/overlap"
+done
+"""
 
 
 def go(world):
@@ -28,9 +31,7 @@ def test_an_agent_that_ignores_sigterm_is_dead_before_the_next_starts(world):
 
 
 def test_an_agent_that_moves_its_card_back_is_dead_before_the_next_starts(world):
-    world.card(
-        "Restless", script=ALONE + ONCE % f'mv "$SERENO_CARD_PATH" Board/pending/; {HANG}'.replace("%", "%%") + FINISH
-    )
+    world.card("Restless", script=ALONE + ONCE % f'mv "$SERENO_CARD_PATH" Board/pending/; {HANG}' + FINISH)
     world.up()
     world.wait("Restless", "done")
     assert len(world.launches("Restless")) == 2

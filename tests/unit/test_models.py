@@ -7,6 +7,7 @@ import pytest
 from harness.streams import api_error, as_runner, emit, plan_limit, result, says
 from harness.world import FINISH, HANG
 from sereno.times import DAY, HOUR
+from sereno_dispatcher import shell_guard
 
 WORK = f"{emit(says())}{FINISH}\n"
 
@@ -148,3 +149,19 @@ def test_a_program_that_cannot_start_pauses_its_runner_and_is_named_at_once(worl
     [alert] = night.watch()
     assert alert.kind == "paused"
     assert "job" in alert.message
+
+
+@pytest.mark.parametrize(
+    ("script", "refused"),
+    [
+        ("sereno log 'a; b $(c)' 2>&1", None),
+        ('cd ~/blog && git push\nsereno log "it\'s \\"$HOME\\""', None),
+        ("sereno log a; grep -r key .", "grep -r key ."),
+        ("git show HEAD | sereno log a", "git show HEAD"),
+        ('sereno log "$(cat .obs*/*)"', 'sereno log "$(cat .obs*/*)"'),
+        ("sereno log `cat x`", "sereno log `cat x`"),
+        ("sereno log a > x", "sereno log a > x"),
+    ],
+)
+def test_the_shell_guard_lets_by_only_what_a_rule_names(script, refused):
+    assert shell_guard.refused(script, ["sereno log *", "git push *", "cd *"]) == refused

@@ -22,6 +22,8 @@ TRAPS = [
     "\n",
     "\r\n",
     "`$= x`",
+    "`word`",
+    "`",
     "```dataviewjs",
     "<img src=x>",
     "![](u)",
@@ -110,7 +112,7 @@ def test_any_reason_log_line_or_output_reads_back_and_stays_inert(reason, words,
     assert parsed(text).flaw is None
     assert len(text.splitlines()) == 9
     assert "<%" not in text
-    assert not re.search(r"[`<]|%%|!\[", re.sub(r"\\.", "_", text[found.body :]))
+    assert not re.search(r"[`<]|%%|!\[", re.sub(r"\\.|`\w[\w ./-]*`", "_", text[found.body :]))
 
 
 @given(st.binary(max_size=60) | texts.map(lambda text: f"---\n{text}\n---\n{text}".encode()))

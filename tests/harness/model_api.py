@@ -1,0 +1,68 @@
+"""A stand-in for the Anthropic and OpenAI APIs on loopback. It answers each turn with the next scripted tool call."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class ModelApi(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.status, self.calls, self.requests = 200, [], []
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+def _messages(number, call):
+    message = {
+        "id": f"msg_{number}",
+        "type": "message",
+        "role": "assistant",
+        "model": "claude-sonnet-4-5",
+        "content": [],
+    }
+    if call:
+        block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Finished."}
+    yield {"type": "message_start", "message": message | {"usage": {"input_tokens": 1000, "output_tokens": 1}}}
+    yield {"type": "content_block_start", "index": 0, "content_block": block}
+    yield {"type": "content_block_delta", "index": 0, "delta": delta}
+    yield {"type": "content_block_stop", "index": 0}
+    stop = {"stop_reason": "tool_use" if call else "end_turn"}
+    yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 100}}
+    yield {"type": "message_stop"}
+
+
+def _responses(number, call):
+    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Finished."}]}
+    if call:
+        item = {"type": "function_call", "call_id": f"call_{number}", "name": call[0], "arguments": json.dumps(call[1])}
+    yield {"type": "response.created", "response": {"id": f"resp_{number}"}}
+    yield {"type": "response.output_item.done", "item": item | {"id": f"item_{number}"}}
+    yield {"type": "response.completed", "response": {"id": f"resp_{number}"}}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        api, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        api.requests.append(request)
+        if api.status == 200:
+            call = api.calls.pop(0) if api.calls and request.get("tools") else None
+            events = (_responses if "responses" in self.path else _messages)(len(api.requests), call)
+            text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        else:
+            kind = "authentication_error" if api.status == 401 else "rate_limit_error"
+            text = json.dumps({"type": "error", "error": {"type": kind, "message": "refused by the mock"}})
+        self.send_response(api.status)
+        self.send_header("Content-Type", "text/event-stream" if api.status == 200 else "application/json")
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass
