@@ -46,7 +46,7 @@ class Saves:
 
     def _watch(self, stop: threading.Event, watching: threading.Event) -> None:
         root = os.path.realpath(self.board.root)
-        options = {"watch_filter": None, "debounce": 50, "step": 15, "rust_timeout": 0}
+        options = {"watch_filter": None, "debounce": 50, "step": 20, "rust_timeout": 0}
         with suppress(OSError, RuntimeError, ValueError):  # as for a name that is not UTF-8; `ensure` starts again
             for batch in watch(root, stop_event=_Polled(stop, watching), **options):  # type: ignore[arg-type]
                 self._heard({path.removeprefix(root) for _, path in batch})

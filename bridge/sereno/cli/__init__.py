@@ -1,7 +1,19 @@
-"""The `sereno` command. Each subcommand's module is loaded only when it is called, since agents call it often."""
+"""The `sereno` command. Agents call it often, so it loads only the subcommand that is called, and tidies nothing."""
+
+import gc
+import os
+import sys
 
 
 def main() -> None:
+    gc.disable()  # a command that goes on for long turns it on again
     from sereno.cli.program import sereno
 
-    sereno(prog_name="sereno")
+    try:
+        sereno(prog_name="sereno")
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(ending.code)  # freeing every object would take a sixth of the time
+        raise

@@ -1,6 +1,5 @@
 """`list` and `show`."""
 
-import gc
 import time
 
 import click
@@ -19,7 +18,6 @@ _TRANSCRIPT_LINES = 20
 
 
 def _survey() -> Survey:
-    gc.disable()  # it would walk every card again and again, and this process is about to end
     return Survey(Desk.open(Home.find()), time.time())
 
 

@@ -1,5 +1,6 @@
 """The list of subcommands, `--home`, and errors without tracebacks."""
 
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -69,5 +70,7 @@ class _Lazy(click.Group):
 @click.pass_context
 def sereno(context: click.Context) -> None:
     """Runs AI agents from a kanban board in an Obsidian vault, and tells your phone when anything goes wrong."""
+    if context.invoked_subcommand in ("tail", "mcp"):
+        gc.enable()
     if "SERENO_RUN" in os.environ and context.invoked_subcommand not in _INSIDE_A_RUN:
         raise SerenoError(f"Inside a run, `{context.invoked_subcommand}` is refused. Use `sereno block` to ask for it.")

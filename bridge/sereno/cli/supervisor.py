@@ -20,7 +20,7 @@ from sereno.settings import Config
 from sereno.times import Now
 
 MAX_BACKOFF = 30.0
-_GLANCE = 0.2
+_GLANCE, _IDLE_GLANCE = 0.1, 0.5
 _PATIENCE = 6.0
 _COLOURS = {" ALERT ": 31, " not sent ": 31, " pass failed": 31, " sent to ": 33, " cleared ": 32}
 
@@ -133,9 +133,9 @@ class Supervisor:
                 reviewed = time.monotonic()
                 with suppress(OSError, SerenoError):  # the services report a bad config or an unwritable home
                     self._review()
-            self._show()
+            busy = self._show() or not ready
             with suppress(Empty):
-                heard = self.signals.get(timeout=_GLANCE)
+                heard = self.signals.get(timeout=_GLANCE if busy else _IDLE_GLANCE)
         self.journal("stopping")
         self._show()
         stop_everything(self.home, self.children)
@@ -170,11 +170,14 @@ class Supervisor:
             self.children = {name: Child(self.home, name) for name in self.config.services}
             self.broker = self._broker()
 
-    def _show(self) -> None:
+    def _show(self) -> bool:
+        """Returns whether there was anything new."""
+        line = None
         with suppress(OSError):  # the terminal has gone
             for line in self.follower.lines():
                 colour = next((code for word, code in _COLOURS.items() if word in line[:32]), None)
                 print(f"\x1b[{colour}m{line}\x1b[0m" if colour and sys.stdout.isatty() else line, flush=True)
+        return line is not None
 
 
 if __name__ == "__main__":

@@ -1,0 +1,138 @@
+"""The measures that only Sereno has."""
+
+import asyncio
+import os
+import random
+import shutil
+import subprocess
+import time
+from contextlib import closing
+from statistics import median
+
+from mcp import Client, StdioServerParameters, stdio_client
+
+from bench.contenders import Sereno
+from bench.races import call, megabytes, milliseconds
+from harness.phone import Phone
+from harness.subscriber import Subscriber
+from harness.world import SERENO, until
+
+
+def events(enter):
+    sereno, chance = enter(Sereno), random.Random(1)
+    sereno.seed(2000)
+    with closing(Phone()) as phone:
+        sereno.world.configure(notifier={"urls": [phone.url]})
+        sereno.start()
+        with closing(Subscriber(sereno.world.sereno("bus").stdout, "events/created").ready()) as heard:
+            samples = []
+            for number in range(50):
+                time.sleep(chance.uniform(0.1, 0.2))
+                start = time.monotonic()
+                (sereno.world.folder("pending") / f"Draft {number}.md").write_text("---\ndraft: true\n---\nSome day.\n")
+                samples.append(until(lambda number=number: heard.messages[number:])[0][2] - start)
+            yield "A save to its event, p50 (ms)", Sereno, median(samples) * 1000
+        samples = []
+        for number in range(5):
+            time.sleep(1)
+            start = time.monotonic()
+            sereno.world.edit(f"Draft {number}", "draft", "blocked")
+            samples.append(phone.hears(f"Draft {number}")["at"] - start - 5)
+        yield "Blocked to the phone, past `group_for` (s)", Sereno, median(samples)
+
+
+def endurance(enter):
+    """Its agent closes the card by moving it, as the quickest way to many runs."""
+    sereno = enter(Sereno)
+    sereno.use(r"""sed -i "2i outputs: https://example.com/" "$SERENO_CARD_PATH"; mv "$SERENO_CARD_PATH" Board/done/""")
+    sereno.start()
+    for batch in range(1, 21):
+        sereno.submit(500)
+        until(lambda: sereno.is_drained() and not os.listdir(sereno.world.home / "live"), 300)
+        sereno.next_worker()
+        if batch in (2, 20):
+            time.sleep(16)
+            yield f"Memory after {batch * 500:,} runs, their cards kept in done (MB PSS)", Sereno, megabytes(sereno)
+
+
+def scale(enter):
+    for size in (10_000, 100_000):
+        sereno = enter(Sereno)
+        sereno.seed(size * 9 // 10, size // 10)
+        yield f"{size:,} cards: list (ms)", Sereno, milliseconds(lambda _, s=sereno: call(s, *s.listing), 3)
+        lister = subprocess.Popen(sereno.listing, env=sereno.env, stdout=subprocess.DEVNULL)
+        yield f"{size:,} cards: list, peak memory (MB)", Sereno, os.wait4(lister.pid, 0)[2].ru_maxrss / 1024
+        shutil.rmtree(sereno.world.home / "cache")
+        start = time.perf_counter()
+        sereno.start()
+        yield f"{size:,} cards: first start (s)", Sereno, time.perf_counter() - start
+        time.sleep(20)
+        yield f"{size:,} cards: services (MB PSS)", Sereno, megabytes(sereno)
+
+
+def interfaces(enter):
+    for size in (10, 10_000):
+        sereno = enter(Sereno)
+        sereno.seed(size * 9 // 10, size // 10)
+        sereno.world.configure(broker={"accept_commands": True}, dispatcher={"settle": "0s", "default_profile": ""})
+        sereno.start()
+        for name, figure in (*_commands(sereno), *_requests(sereno), *asyncio.run(_tools(sereno))):
+            yield f"{name} (ms)", f"{size:,} cards", figure
+
+
+def _commands(sereno):
+    for line in (
+        "add Mine{n}",
+        "claim Mine{n} --agent me",
+        "log --card Mine{n} hello",
+        "block --card Mine{n} why",
+        "retry Mine{n}",
+        "nothing --card Mine{n} why",
+        "show Mine{n}",
+        "scar worker lesson",
+        "list",
+        "status",
+        "check",
+        "report",
+        "doctor",
+        "bus",
+    ):
+        figure = milliseconds(
+            lambda n, line=line: sereno.world.sereno(
+                *line.format(n=n).split(), ok=None if line in ("check", "doctor") else True
+            ),
+            5,
+        )
+        yield f"`sereno {line.split()[0]}`", figure
+
+
+def _requests(sereno):
+    with closing(Subscriber(sereno.world.sereno("bus").stdout, "response/+").ready()) as tool:
+        for verb, member in (("add", "title"), ("block", "card"), ("retry", "card")):
+            samples = []
+            for number in range(9):
+                time.sleep(0.1)
+                start = time.monotonic()
+                assert tool.ask(verb, {member: f"Asked {number}"})["status"] == "ok"
+                samples.append(tool.messages[-1][2] - start)
+            yield f"bus `{verb}`", median(samples) * 1000
+
+
+async def _tools(sereno):
+    figures = []
+    async with Client(stdio_client(StdioServerParameters(command=SERENO, args=["mcp"], env=sereno.env))) as client:
+        for tool, arguments in (
+            ("add", lambda card: {"title": card}),
+            ("claim", lambda card: {"card": card, "agent": "me"}),
+            ("log", lambda card: {"card": card, "text": "hello"}),
+            ("show", lambda card: {"card": card}),
+            ("done", lambda card: {"card": card, "outputs": ["https://example.com/"]}),
+            ("list", lambda card: {}),
+        ):
+            samples = []
+            for number in range(9):
+                start = time.perf_counter()
+                assert not (await client.call_tool(tool, arguments(f"Called {number}"))).is_error
+                samples.append(time.perf_counter() - start)
+            figures.append((f"MCP `{tool}`", median(samples) * 1000))
+    return figures
