@@ -82,6 +82,11 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
         return self.modified if exact else self.marked_at
 
     @property
+    def last_change(self) -> float:
+        """The best that the file alone can say of when it came to where it is."""
+        return self.changed_state or self.logged_at or self.modified
+
+    @property
     def closed(self) -> bool:
         return self.mark in CLOSING and self.column is Column.DONE
 
@@ -90,6 +95,10 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
         """The key of the schedule that made this card, and the slot."""
         found = _COPY_ID.fullmatch(self.id) if "--" in self.id else None
         return (found[1], int(found[2])) if found else None
+
+    @property
+    def slot(self) -> int:
+        return self.copy_of[1] if self.copy_of else 0
 
 
 def copy_id(schedule: Card, slot: float) -> str:

@@ -26,8 +26,8 @@ class Dependencies:
 
     def previous_copy(self, card: Card) -> Card | None:
         """The last copy of the same schedule that ran to its end."""
-        earlier = self.index.copies(card.copy_of[0]) if card.copy_of else []
-        ran = (each for each in reversed(earlier) if each.column is Column.DONE and each.claimed)
+        earlier = self.index.copies(card.copy_of[0]) if card.copy_of else ()
+        ran = (each for each in earlier if each.column is Column.DONE and each.claimed)
         return next((each for each in ran if each.id < card.id), None)
 
     def _resolve(self, link: str, card: Card) -> Dependency:
@@ -35,18 +35,18 @@ class Dependencies:
         best = max(found, key=lambda c: (c is not card, c.column is not Column.DONE, c.changed_state), default=None)
         if best is None or best.column is not Column.SCHEDULED:
             return Dependency(link, best)
-        newest = next(reversed(self.index.copies(best.key)), None)
+        newest = next(self.index.copies(best.key), None)
         previous = self.previous_copy(card)
-        if newest and previous and newest.copy_of and newest.column is Column.DONE:
+        if newest and previous and newest.column is Column.DONE:
             # The previous copy waited for whatever had been claimed by then, and so used it.
-            used = (newest.claimed or newest.copy_of[1]) <= (previous.claimed or 0)
+            used = (newest.claimed or newest.slot) <= (previous.claimed or 0)
             return Dependency(link, None if used else newest, best)
         return Dependency(link, newest, best)
 
     @cached_property
     def _dependents(self) -> dict[str, list[str]]:
         dependents = defaultdict(list)
-        for card in self.index.open.values():
+        for card in self.index.open:
             for each in self.of(card) if card.after else ():
                 needed = each.schedule if card.column is Column.SCHEDULED else each.card
                 if needed and needed.column is not Column.DONE:
@@ -71,7 +71,7 @@ class Dependencies:
     @cached_property
     def behind_blocked(self) -> set[str]:
         behind: set[str] = set()
-        frontier = [path for path in self._dependents if self.index.cards[path].blocked]
+        frontier = [path for path in self._dependents if (card := self.index.open.get(path)) and card.blocked]
         while frontier:
             fresh = set(self._dependents.get(frontier.pop(), ())) - behind
             behind |= fresh

@@ -60,7 +60,7 @@ def _search(desk: Desk, reference: str) -> list[Card]:
         index.load()
         found = _lookup(index, reference)
     if not found:
-        near = did_you_mean(reference, [card.title for card in index.open.values()][:2000])
+        near = did_you_mean(reference, [card.title for card in index.open][:2000])
         raise SerenoError(f"There is no card '{reference}'.{near or ' See `sereno list`.'}")
     still_open = [card for card in found if card.column is not Column.DONE]
     return still_open or [max(found, key=lambda card: card.changed_state)]

@@ -1,26 +1,27 @@
 """Every card on the board, kept in step with the disk. A card is read again when its stamp changes."""
 
 import errno
+import heapq
 import os
 import re
 import stat
 import threading
-import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sereno import cache, disk
 from sereno import card as cards
 from sereno.board import Board, is_note
 from sereno.card import Card, stamp_of
+from sereno.drawer import Cards, Drawer
 from sereno.errors import BoardUnavailable, Flaw, explain
 from sereno.home import Home
 from sereno.vocabulary import Column
 
-CACHE = "cache/cards"
+MAX_DONE_IN_MEMORY = 500
 _DATALESS = 0x40000000  # macOS: the file's content is in the cloud, and reading it would block
 _EVICTED = Flaw(
     0,
@@ -37,59 +38,64 @@ class Change(Struct, frozen=True, gc=False):
     new: Card | None
 
 
-class _Cache(Struct, array_like=True):
-    made_by: str
-    cards: list[Card]
-
-
 class Index:
     def __init__(self, board: Board, home: Home) -> None:
         self.board, self.home = board, home
-        self.cards: dict[str, Card] = {}
-        self.open: dict[str, Card] = {}
+        self.open = Drawer()
+        self.done: Cards = Drawer()
         self.unsaved = 0
-        self._by_key: dict[str, tuple[Card, ...]] = {}
-        self._by_name: dict[str, tuple[Card, ...]] = {}
-        self._by_schedule: dict[str, dict[str, Card]] = {}
+        self._done_sum: int | None = None  # of its paths and stamps, once it is archived
+
+    def __iter__(self) -> Iterator[Card]:
+        return chain(self.open, self.done)
+
+    def get(self, path: str) -> Card | None:
+        return self.open.get(path) or self.done.get(path)
 
     def with_key(self, key: str) -> tuple[Card, ...]:
-        return self._by_key.get(key, ())
+        return self.open.with_key(key) + self.done.with_key(key)
 
     def named(self, name: str) -> tuple[Card, ...]:
-        """By folded name, be it the card's present one or the one that a suffix replaced."""
-        return self._by_name.get(name, ())
+        return self.open.named(name) + self.done.named(name)
 
-    def copies(self, schedule_key: str) -> list[Card]:
-        """A schedule's copies, oldest first."""
-        return sorted(self._by_schedule.get(schedule_key, {}).values(), key=lambda copy: copy.id)
+    def copies(self, schedule_key: str) -> Iterator[Card]:
+        """A schedule's copies, newest first."""
+        both = self.open.copies(schedule_key), self.done.copies(schedule_key)
+        return heapq.merge(*both, key=lambda copy: copy.id, reverse=True)
 
     def in_column(self, column: Column) -> list[Card]:
-        source = self.cards if column is Column.DONE else self.open
-        return [card for card in source.values() if card.column is column]
+        return list(self.done) if column is Column.DONE else [card for card in self.open if card.column is column]
 
     def load(self) -> None:
         """Read the whole board, taking from the cache each card whose file has not changed."""
-        cached = self._cached()
-        found = self._scan(cached)
-        self.unsaved = sum(cached.get(path) is not card for path, card in found.items())
-        for card in found.values():
-            self._add(card)
+        cached, seen = cache.read(self.board, self.home), set()
+        for folder, column in self.board.columns().items():
+            drawer = self.done if column is Column.DONE else self.open
+            for path, status in self._files(folder):
+                card = cached.get(path)
+                if card is None or card.stamp != stamp_of(status):
+                    card = self._met(path, column, status, card)
+                    self.unsaved += card is not None
+                if card and card.path not in seen:
+                    seen.add(card.path)
+                    drawer.add(card)
         self.save()
 
     def save(self) -> None:
         """Write the cache, once enough has changed that reading those cards again would be felt."""
-        if self.unsaved <= 50 or "SERENO_RUN" in os.environ:  # an agent writes only in its run's folder
-            return
-        with suppress(OSError):  # it is only a cache
-            self.home.write(CACHE, msgspec.msgpack.encode(_Cache(self._maker(), list(self.cards.values()))))
-        self.unsaved = 0
+        if self.unsaved > 50:
+            cache.write(self.board, self.home, self)
+            self.unsaved = 0
 
     def sweep(self) -> list[Change]:
-        found = self._scan(self.cards)
-        if not found.keys() >= self.cards.keys():  # it may have moved into a folder already listed
-            found = self._scan(self.cards | found)
-        differences: dict[str, Card | None] = dict.fromkeys(self.cards.keys() - found.keys())
-        differences.update((path, card) for path, card in found.items() if self.cards.get(path) is not card)
+        if self._done_sum is None and len(self.done) > MAX_DONE_IN_MEMORY:
+            from sereno.archive import Archive
+
+            self._done_sum = sum(hash((card.path, card.stamp)) for card in self.done)
+            self.done = Archive(self.done)
+        differences = self._differences()
+        if None in differences.values():  # it may have moved into a folder already listed
+            differences = self._differences()
         self._check_twins(differences)
         return self._commit(differences)
 
@@ -108,7 +114,7 @@ class Index:
 
     def _check_twins(self, differences: dict[str, Card | None]) -> None:
         """A card met in a new place may only have been seen twice, on its way there."""
-        for card in [card for path, card in differences.items() if card and path not in self.cards]:
+        for card in [card for path, card in differences.items() if card and not self.get(path)]:
             for twin in {*self.with_key(card.key), *self.named(card.name)}:
                 self._check(twin.path, differences)
 
@@ -116,7 +122,7 @@ class Index:
         column = self.board.column_of(path)
         if column is None:
             return
-        known = self.cards.get(path)
+        known = self.get(path)
         try:
             file = self.board.absolute(path)
             card = None if os.path.isdir(file) else self._current(path, column, os.lstat(file), known)
@@ -142,47 +148,63 @@ class Index:
             card = replace(card, id=known.id, key=known.key)
         return known if known and known == card else card
 
-    def _scan(self, known: dict[str, Card]) -> dict[str, Card]:
-        found: dict[str, Card] = {}
+    def _differences(self) -> dict[str, Card | None]:
         columns = self.board.columns()
-        if not columns and self.cards:
+        if not columns and (self.open or self.done):
             raise BoardUnavailable(
                 self.board.language.pick(
                     f"The board {self.board.root} has lost all its columns. Check the disk and the sync.",
-                    f"El tablero {self.board.root} ha perdido todas sus columnas. Revisa el disco y la sincronización.",
+                    f"El tablero {self.board.root} ha perdido sus columnas. Revisa el disco y la sincronización.",
                 )
             )
-        for folder, column in columns.items():
-            try:
-                self._scan_folder(folder, column, known, found)
-            except OSError as error:
-                raise BoardUnavailable(explain(error)) from None
-        return found
+        closed: dict[str, Column] = {folder: column for folder, column in columns.items() if column is Column.DONE}
+        differences = self._compare(self.open, {folder: columns[folder] for folder in columns.keys() - closed})
+        # One sum says that nothing in the archive has changed, without a query for each card.
+        files = (each for folder in closed for each in self._files(folder) if is_note(each[0].rpartition("/")[2]))
+        if self._done_sum is None or self._done_sum != sum(hash((path, stamp_of(status))) for path, status in files):
+            differences |= self._compare(self.done, closed)
+        return differences
 
-    def _scan_folder(self, folder: str, column: Column, known: dict[str, Card], found: dict[str, Card]) -> None:
+    def _compare(self, known: Cards, columns: dict[str, Column]) -> dict[str, Card | None]:
+        differences: dict[str, Card | None] = {}
+        seen, still_there = set(), 0
+        for folder, column in columns.items():
+            for path, status in self._files(folder):
+                before = known.get(path)
+                card = (
+                    before if before and before.stamp == stamp_of(status) else self._met(path, column, status, before)
+                )
+                if card and card.path not in seen:
+                    seen.add(card.path)
+                    before = before or known.get(card.path)
+                    still_there += before is not None
+                    if card is not before and card != before:
+                        differences[card.path] = card
+        gone = [card.path for card in known if card.path not in seen] if still_there < len(known) else []
+        return differences | dict.fromkeys(gone)
+
+    def _files(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
         try:
-            descriptor = os.open(self.board.absolute(folder), os.O_RDONLY | os.O_DIRECTORY)
+            with (
+                disk.opened(self.board.absolute(folder), os.O_RDONLY | os.O_DIRECTORY) as descriptor,
+                os.scandir(descriptor) as entries,
+            ):
+                for entry in entries:
+                    try:
+                        status = entry.stat(follow_symlinks=False)
+                    except FileNotFoundError:
+                        continue
+                    if not stat.S_ISDIR(status.st_mode):
+                        yield f"{folder}/{entry.name}", status
+                    elif entry.name[0] != ".":
+                        yield from self._files(f"{folder}/{entry.name}")
         except FileNotFoundError:
             return
-        try:
-            for name in os.listdir(descriptor):
-                path = f"{folder}/{name}"
-                try:
-                    status = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
-                    card = known.get(path)
-                    if card and card.stamp == (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns):
-                        found[card.path] = card
-                    elif stat.S_ISDIR(status.st_mode):
-                        if name[0] != ".":
-                            self._scan_folder(path, column, known, found)
-                    elif card := self._met(path, column, status, known):
-                        found.setdefault(card.path, card)
-                except FileNotFoundError:
-                    continue
-        finally:
-            os.close(descriptor)
+        except OSError as error:
+            raise BoardUnavailable(explain(error)) from None
 
-    def _met(self, path: str, column: Column, status: os.stat_result, known: dict[str, Card]) -> Card | None:
+    def _met(self, path: str, column: Column, status: os.stat_result, known: Card | None) -> Card | None:
+        """The card that a file stands for, if any."""
         folder, _, name = path.rpartition("/")
         if placeholder := re.fullmatch(r"\.(.+\.md)\.icloud", name):
             path, flaw = f"{folder}/{placeholder[1]}", _EVICTED
@@ -191,21 +213,23 @@ class Index:
         elif (readable := os.fsencode(path).decode(errors="replace")) != path:
             path, flaw = readable, _BAD_NAME
         else:
-            return self._current(path, column, status, known.get(path))
+            try:
+                return self._current(path, column, status, known)
+            except FileNotFoundError:
+                return None
         card = cards.blank(path, column, stamp_of(status), flaw)
-        before = known.get(path, card)
-        card = replace(card, id=before.id, key=before.key)
-        return before if before == card else card
+        before = self.get(path) or card
+        return replace(card, id=before.id, key=before.key)
 
     def _paired(self, differences: dict[str, Card | None]) -> list[Change]:
         """The system reports no moves, so tell which card that went is which that came."""
-        gone = {path: self.cards[path] for path, card in differences.items() if card is None}
+        gone = {path: old for path, card in differences.items() if card is None and (old := self.get(path))}
         clues = {clue: path for path, card in gone.items() for clue in _clues(card)}
         changes = []
         for path, card in differences.items():
             if card is None:
                 continue
-            old = self.cards.get(path)
+            old = self.get(path)
             if old is None:
                 old = next((gone.pop(clues[clue]) for clue in _clues(card) if clues.get(clue) in gone), None)
             changes.append(Change(old, card))
@@ -213,46 +237,18 @@ class Index:
 
     def _commit(self, differences: dict[str, Card | None]) -> list[Change]:
         changes = self._paired(differences)
-        for change in changes:
-            if change.old:
-                self._remove(change.old)
-        for change in changes:
-            if change.new:
-                self._add(change.new)
+        for card in filter(None, (change.old for change in changes)):
+            self._drawer(card, -1).remove(card)
+        for card in filter(None, (change.new for change in changes)):
+            self._drawer(card, +1).add(card)
         self.unsaved += len(changes)
         return changes
 
-    def _add(self, card: Card) -> None:
-        self.cards[card.path] = card
-        if card.column is not Column.DONE:
-            self.open[card.path] = card
-        self._by_key[card.key] = (*self._by_key.get(card.key, ()), card)
-        self._by_name[card.name] = (*self._by_name.get(card.name, ()), card)
-        if card.former:
-            self._by_name[card.former] = (*self._by_name.get(card.former, ()), card)
-        if origin := card.copy_of:
-            self._by_schedule.setdefault(origin[0], {})[card.path] = card
-
-    def _remove(self, card: Card) -> None:
-        del self.cards[card.path]
-        self.open.pop(card.path, None)
-        for table, key in ((self._by_key, card.key), (self._by_name, card.name), (self._by_name, card.former)):
-            if others := tuple(each for each in table.pop(key, ()) if each is not card):
-                table[key] = others
-        if origin := card.copy_of:
-            del self._by_schedule[origin[0]][card.path]
-
-    def _maker(self) -> str:
-        """Cards are parsed by this code, for this board, in this time zone."""
-        return f"{self.board.root} {time.tzname} {time.timezone} {stamp_of(os.stat(cards.__file__))}"
-
-    def _cached(self) -> dict[str, Card]:
-        try:
-            with open(self.home.path(CACHE), "rb") as file:
-                cache = msgspec.msgpack.decode(file.read(), type=_Cache)
-        except (OSError, ValueError):
-            return {}
-        return {card.path: card for card in cache.cards} if cache.made_by == self._maker() else {}
+    def _drawer(self, card: Card, sign: int) -> Cards:
+        """Where a card that is about to be added or removed belongs."""
+        if card.column is Column.DONE and self._done_sum is not None:
+            self._done_sum += sign * hash((card.path, card.stamp))
+        return self.done if card.column is Column.DONE else self.open
 
 
 def _clues(card: Card) -> tuple[object, ...]:

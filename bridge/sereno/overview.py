@@ -47,7 +47,7 @@ def listed(survey: Survey, *, with_done: bool) -> list[Listed]:
 
 def shown(survey: Survey, reference: str) -> Shown:
     found = finder.find(survey.desk, reference)
-    card = survey.index.cards.get(found.path, found)
+    card = survey.index.get(found.path) or found
     row = summary(Shown, card, survey.stays.since(card))
     row.waiting = _waiting(card, survey)
     try:

@@ -169,7 +169,7 @@ def _for_others(card: Card, survey: Survey) -> Hold | None:
     for need in needs:
         if need.card is None and need.schedule is None:
             name = target(need.link)
-            titles = [each.title for each in survey.index.open.values()]
+            titles = [each.title for each in survey.index.open]
             near = did_you_mean(name, titles, survey.desk.language) if len(titles) <= 200 else ""
             return Hold(
                 Wait.INVALID,

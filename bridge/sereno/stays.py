@@ -32,8 +32,8 @@ class Stays:
         saved = saved or _Saved(now, now, {})
         self.began = saved.began
         self._stays: dict[str, Stay] = {}
-        left = {path.rpartition("/")[2][:-3] for path in saved.stays.keys() - index.cards.keys()}
-        for card in index.cards.values():
+        left = {path.rpartition("/")[2][:-3] for path in saved.stays if not index.get(path)}
+        for card in index:
             stay = saved.stays.get(card.path)
             if stay and stay.claims == card.claims and card.column is not Column.DONE:
                 self._stays[card.path] = stay if stay.was_blocked == card.blocked else _kept(stay, card)
@@ -58,7 +58,7 @@ class Stays:
 
     def since(self, card: Card) -> float:
         stay = self._stays.get(card.path)
-        return stay.since if stay else card.changed_state or card.logged_at or card.modified
+        return stay.since if stay else card.last_change
 
     def was_blocked(self, card: Card) -> bool:
         """Whether somebody has unticked `blocked` since Sereno last wrote to the card."""
@@ -70,7 +70,7 @@ class Stays:
         return card.column is Column.DONE and card.path in self._stays
 
     def unjudged(self) -> list[Card]:
-        return [self.index.cards[path] for path in self._stays.keys() - self.index.open.keys()]
+        return [card for path in self._stays if path not in self.index.open and (card := self.index.done.get(path))]
 
     def save(self, now: float) -> None:
         if self.unsaved:

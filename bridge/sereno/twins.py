@@ -19,13 +19,13 @@ def trouble(card: Card, survey: Survey) -> str | None:
             "es una copia en conflicto. Pásala a la original y bórrala; o, para ejecutarla, renómbrala.",
         )
     for twin in index.with_key(card.key):
-        if twin is not card and not _is_original(card, twin):
+        if twin.path != card.path and not _is_original(card, twin):
             return say(
                 f"it has the same id as {twin.path}. Delete this copy; or, to run it as a new card, delete its `id`.",
                 f"tiene el mismo id que {twin.path}. Borra esta copia; o, para ejecutarla como nueva, borra su `id`.",
             )
     for twin in index.named(card.name):
-        if twin is card:
+        if twin.path == card.path:
             continue
         if twin.column is not Column.DONE and twin.name == card.name:
             return say(

@@ -72,6 +72,8 @@ class Keeper:
         while agent.poll() is None and (cause := self._reason_to_stop()) is None:
             self._relay(_GLANCE, bell)
             self._stay_awake()
+            if adopts:
+                _bury_orphans(agent.pid)
         seconds = time.monotonic() - self.began
         dead = self._end(agent, adopts)
         self.transcript.close()
@@ -150,6 +152,12 @@ class Keeper:
             if shutil.which(command[0]):
                 quiet = subprocess.DEVNULL
                 self._inhibitor = subprocess.Popen([*command, "cat"], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+
+
+def _bury_orphans(agent: int) -> None:
+    """Or the agent would see the processes that it has ended as still there."""
+    while (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and ended.si_pid != agent:
+        os.waitpid(ended.si_pid, 0)
 
 
 def _has_children() -> bool:

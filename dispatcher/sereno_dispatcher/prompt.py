@@ -52,7 +52,7 @@ def _parts(card: Card, profile: Profile, survey: Survey) -> Iterator[tuple[str, 
     if card.copy_of:
         previous = survey.dependencies.previous_copy(card)
         before = f"The previous copy:\n\n{_result(previous)}" if previous else "No earlier copy has finished."
-        yield "Schedule", f"This card is a schedule's copy for the slot of {times.minute(card.copy_of[1])}. {before}"
+        yield "Schedule", f"This card is a schedule's copy for the slot of {times.minute(card.slot)}. {before}"
     if card.claims or card.attempts:
         yield (
             "This is a rerun",

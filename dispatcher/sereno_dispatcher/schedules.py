@@ -44,7 +44,8 @@ def _fire(schedule: Card, survey: Survey) -> Card:
         schedule = scribe.write(schedule, Edit())
     since = max(schedule.last_run or 0, schedule.not_before or 0)
     slot = slots.latest(since, survey.now)
-    copies = {copy.copy_of[1]: copy for copy in survey.index.copies(schedule.key) if copy.copy_of}
+    recent = takewhile(lambda copy: copy.slot >= int(since), survey.index.copies(schedule.key))
+    copies = {copy.slot: copy for copy in (*survey.index.open.copies(schedule.key), *recent)}
     since = max([since, *(made for made in copies if made < slot)])
     lines, rewritten = [], False
     if missed := list(islice(takewhile(lambda each: each < slot, slots.after(since)), _MAX_COUNTED)):
@@ -52,7 +53,7 @@ def _fire(schedule: Card, survey: Survey) -> Card:
         why = say("Sereno was asleep or stopped", "Sereno dormía o estaba parado")
         lines.append(_passed_over(survey, Mark.MISSED, len(missed), times.minute(missed[0]), last, why))
     name = _name(schedule, slot)
-    same_slot = (each.copy_of is None or each.copy_of[1] == slot for each in survey.index.named(fold(name)))
+    same_slot = (each.slot in (0, slot) for each in survey.index.named(fold(name)))
     if max(copies, default=0) < slot and not any(same_slot):
         if why := _reason_to_skip(list(copies.values()), survey):
             earlier = None if missed or int(since) in copies else _last_skips(schedule, survey)

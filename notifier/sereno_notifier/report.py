@@ -29,8 +29,8 @@ class Report:
         self.desk, self.start, self.end, self.say = desk, start, end, desk.language.pick
         self.survey = Survey(desk, end)
         self.bulletin = Bulletin.load(desk.home) or Bulletin()
-        self.worked = [card for card in self.survey.index.cards.values() if card.marked_at >= start - 60]
-        self.holds = {card: why_waiting(card, self.survey) for card in self.survey.index.open.values()}
+        self.worked = [card for card in self.survey.index if card.marked_at >= start - 60]
+        self.holds = {card: why_waiting(card, self.survey) for card in self.survey.index.open}
         self.needs = list(self._needs())
 
     def summary(self) -> str:
@@ -103,7 +103,7 @@ class Report:
             with suppress(ValueError):
                 slots = timetable.parse(schedule.schedule).after(max(self.start, schedule.not_before or 0))
                 count = sum(1 for _ in islice(takewhile(lambda slot: slot <= self.end, slots), 100_000))
-                copies = [c for c in self.survey.index.copies(schedule.key) if c.copy_of and c.copy_of[1] > self.start]
+                copies = [copy for copy in self.survey.index.copies(schedule.key) if copy.slot > self.start]
                 closed = sum(copy.mark in CLOSING for copy in copies)
                 figures = say(
                     f"slots {count}, copies {len(copies)}, closed {closed}",

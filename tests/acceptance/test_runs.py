@@ -214,3 +214,12 @@ def test_two_synced_copies_have_one_dispatcher(world, tmp_path, owned):
     other.card("Card")
     other.wait("Card", "done")
     assert world.launches() == []
+
+
+def test_a_long_run_keeps_the_machine_awake_and_then_lets_go(world):
+    for name in ("systemd-inhibit", "caffeinate"):
+        world.save(world.root / "tools" / name, f"#!/bin/sh\necho $$ > {world.scripts}/go; exec cat\n").chmod(0o755)
+    world.card("Long", script=GO + FINISH)
+    world.up()
+    world.wait("Long", "done")
+    assert not is_alive(int((world.scripts / "go").read_text()))

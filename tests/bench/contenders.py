@@ -219,7 +219,8 @@ class Backlog(Contender):
 
     def seed(self, done, waiting=0):
         for n in range(1, done + waiting + 1):
-            header = f"id: TASK-{n}\ntitle: Article {n}\nstatus: {'Done' if n <= done else 'To Do'}\ncreated_date: '2026-09-24'"
+            status = "Done" if n <= done else "To Do"
+            header = f"id: TASK-{n}\ntitle: Article {n}\nstatus: {status}\ncreated_date: '2026-09-24'"
             (self.root / f"backlog/tasks/task-{n} - Article-{n}.md").write_text(
                 f"---\n{header}\n---\n\n## Description\n\nWrite it.\n"
             )

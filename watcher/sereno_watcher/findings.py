@@ -35,7 +35,7 @@ class Finding(Struct, frozen=True):
 
 def findings(survey: Survey, awake: Awake) -> Iterator[Finding]:
     short_of_budget = for_budget(0.01, survey) if survey.ledger.today(survey.now) else None
-    for card in (*survey.index.open.values(), *survey.stays.unjudged()):
+    for card in (*survey.index.open, *survey.stays.unjudged()):
         hold = why_waiting(card, survey)
         if hold and hold.wait is Wait.BUDGET:
             short_of_budget = hold
@@ -154,17 +154,18 @@ def _missed(schedule: Card, survey: Survey, awake: Awake) -> Iterator[Finding]:
 
 
 def _empty(schedule: Card, survey: Survey) -> Iterator[Finding]:
-    limits = survey.desk.config.watchdog
-    finished = filter(survey.is_finished, reversed(survey.index.copies(schedule.key)))
-    streak = list(takewhile(lambda copy: copy.result is Result.NOTHING, finished))
-    slots = [copy.copy_of[1] for copy in streak if copy.copy_of]
-    if len(streak) >= limits.empty_runs and max(slots[0], streak[0].changed_state) - slots[-1] >= limits.empty_for:
-        since, reason = times.minute(slots[-1]), streak[0].reason or streak[0].said
-        message = survey.desk.language.pick(
-            f"{len(streak)} runs in a row had nothing to do, since {since} ({reason}). Check what feeds it.",
-            f"{len(streak)} veces seguidas sin nada que hacer, desde {since} ({reason}). Revisa lo que la alimenta.",
-        )
-        yield Finding(about(schedule, Kind.EMPTY, message, survey))
+    limits, newest = survey.desk.config.watchdog, None
+    finished = filter(survey.is_finished, survey.index.copies(schedule.key))
+    for count, copy in enumerate(takewhile(lambda each: each.result is Result.NOTHING, finished), 1):
+        newest = newest or copy
+        if count >= limits.empty_runs and max(newest.slot, newest.changed_state) - copy.slot >= limits.empty_for:
+            since, reason = times.minute(copy.slot), newest.reason or newest.said
+            message = survey.desk.language.pick(
+                f"its last {count} runs had nothing to do, since {since} ({reason}). Check what feeds it.",
+                f"{count} veces seguidas sin nada que hacer, desde {since} ({reason}). Revisa lo que la alimenta.",
+            )
+            yield Finding(about(schedule, Kind.EMPTY, message, survey))
+            return
 
 
 def _of_note(kind: Kind, path: str, message: str, survey: Survey, edited: float = 0.0) -> Finding:

@@ -1,5 +1,6 @@
 """One round of the board, on a thread of its own: a vault that hangs must not hang the watchdog."""
 
+import math
 import threading
 from concurrent.futures import Future, wait
 
@@ -55,7 +56,7 @@ class Patrol:
             outcome.set_result(self._look(now, paths))
         except OSError as error:
             outcome.set_exception(BoardUnavailable(explain(error)))
-        except Exception as error:  # noqa: BLE001 - raised again in the watchdog's own pass
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - raised again in the watchdog's own pass
             outcome.set_exception(error)
 
     def _look(self, now: float, paths: set[str] | None) -> Round:
@@ -65,6 +66,7 @@ class Patrol:
             self.desk.board.require_writable()
             survey.save()
         if paths is None or any(card and card.notify for change in changes for card in (change.old, change.new)):
-            self._notifying = [card for card in survey.index.cards.values() if card.notify and card.closed]
+            closed = survey.index.done.changed_between(now - DAY, math.inf)
+            self._notifying = [card for card in closed if card.notify and card.closed]
         recent = [card for card in self._notifying if card.marked_at > max(now - DAY, survey.stays.began - 60)]
         return Round(list(findings(survey, self.awake)), results(survey, recent), survey.cost_today)

@@ -3,8 +3,9 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 
 from sereno import body, header, note
 from sereno.bus import Mirror
@@ -54,14 +55,15 @@ class Watcher:
         if saved is None:  # a profile or a contract, perhaps, for which there is no event
             self.post.home.ring("dispatcher")
             self.post.home.ring("watchdog")
+        index, a_day_ago = self.survey.index, now.wall - DAY
         if self._republish:
             self._republish, self._counts = False, None
-            self.mirror.touch(self.topics.card(card.key) for card in self._shown(now.wall - DAY, math.inf))
-        if news.sweep:
-            self.mirror.touch(
-                self.topics.card(c.key) for c in self._shown(self._expired_until, now.wall - DAY, closed=True)
+            self._touch(
+                chain(index.open, self.survey.stays.unjudged(), index.done.changed_between(a_day_ago, math.inf))
             )
-            self._expired_until = now.wall - DAY
+        if news.sweep:
+            self._touch(index.done.changed_between(self._expired_until, a_day_ago))
+            self._expired_until = a_day_ago
         self.mirror.audit(news.messages(self.topics.card("+")))
         self._publish_counts()
         return 0.02 if self.mirror.flush() else math.inf
@@ -69,11 +71,8 @@ class Watcher:
     def close(self) -> None:
         self.saves.close()
 
-    def _shown(self, start: float, end: float, *, closed: bool = False) -> Iterator[Card]:
-        """The cards that reached `done` between two moments, and unless `closed`, the open ones."""
-        for card in self.survey.index.cards.values():
-            if start <= self.survey.stays.since(card) <= end if card.column is Column.DONE else not closed:
-                yield card
+    def _touch(self, cards: Iterable[Card]) -> None:
+        self.mirror.touch(self.topics.card(card.key) for card in cards)
 
     def _retained(self, topic: str) -> Summary | None:
         survey = self.survey
@@ -94,7 +93,7 @@ class Watcher:
             for kind in events.types_of(change, self.post.config.dispatcher.max_attempts):
                 self._publish(kind, card, change.old)
             self._tell(change)
-            self.mirror.touch(self.topics.card(each.key) for each in (change.old, change.new) if each)
+            self._touch(filter(None, (change.old, change.new)))
 
     def _publish(self, kind: EventType, card: Card, old: Card | None) -> None:
         data = summary(Subject, card, self.survey.stays.since(card))
@@ -108,9 +107,9 @@ class Watcher:
 
     def _publish_counts(self) -> None:
         index = self.survey.index
-        columns = Counter(card.column for card in index.open.values())
-        columns[Column.DONE] = len(index.cards) - len(index.open)
-        counts = Counts({each: columns[each] for each in Column}, sum(card.blocked for card in index.open.values()))
+        columns = Counter(card.column for card in index.open)
+        columns[Column.DONE] = len(index.done)
+        counts = Counts({each: columns[each] for each in Column}, sum(card.blocked for card in index.open))
         if counts != self._counts:
             self._counts = counts
             self.post.bus.publish(self.topics.board, counts, retain=True)

@@ -51,6 +51,8 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
     known = configuration.load(home) if document.get("vault") else None
     if known and (known.vault != vault or (name and name.strip("/") != known.board)):
         raise SerenoError(f"This home serves {known.vault}/{known.board}. For another board, use another --home.")
+    if known and language and language is not known.language:
+        raise SerenoError(f"This board's language is already set. To change it, edit `language` in {home.config_file}.")
     if known is None:
         name = name or str(document.get("board") or "") or _find_board(vault)
         language = (
@@ -112,13 +114,13 @@ def _preview(config: Config, starter: str | None) -> bool:
             desk.shelves.profiles[fold(starter)] = Profile(starter, "")
         survey = Survey(desk, time.time())
         rows = []
-        for card in survey.index.open.values():
+        for card in survey.index.open:
             hold = why_waiting(card, survey)
             held = card.column is Column.RUNNING or (hold and hold.wait in _HELD)
             why = hold.text if hold else "it is left to whoever has it" if held else ""
             rows.append(("would be held" if held else "would run", card.title, why))
     runs = sum(row[0] == "would run" for row in rows)
-    history = len(survey.index.cards) - len(rows)
+    history = len(survey.index.done)
     click.echo(
         f"Found the board {desk.board.root}: {runs} would run, {len(rows) - runs} would be held, {history} done."
     )

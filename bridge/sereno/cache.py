@@ -1,0 +1,36 @@
+"""Parsed cards, kept to save parsing them again. The index checks each against its file, so this may go at any time."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+import msgspec
+
+from sereno import card as cards
+from sereno.board import Board
+from sereno.card import Card, stamp_of
+from sereno.home import Home
+
+FILE = "cache/cards"
+
+
+def _maker(board: Board) -> str:
+    """Cards are parsed by this installation, for this board, in this time zone."""
+    return f"{board.root} {time.tzname} {time.timezone} {stamp_of(os.stat(cards.__file__))}"
+
+
+def read(board: Board, home: Home) -> dict[str, Card]:
+    try:
+        with open(home.path(FILE), "rb") as file:
+            maker, kept = msgspec.msgpack.decode(file.read(), type=tuple[str, list[Card]])
+    except (OSError, ValueError):
+        return {}
+    return {card.path: card for card in kept} if maker == _maker(board) else {}
+
+
+def write(board: Board, home: Home, kept: Iterable[Card]) -> None:
+    if "SERENO_RUN" not in os.environ:  # an agent writes only in its run's folder
+        with suppress(OSError):
+            packed = [msgspec.Raw(msgspec.msgpack.encode(card)) for card in kept]  # a fifth of the cards' own size
+            home.write(FILE, msgspec.msgpack.encode((_maker(board), packed)))

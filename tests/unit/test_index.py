@@ -1,0 +1,67 @@
+"""The index follows the disk, whether `done` is in memory or archived."""
+
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sereno import index
+from sereno.board import Board
+from sereno.home import Home
+from sereno.index import Index
+from sereno.vocabulary import Language
+
+paths = st.builds("Board/{}/{}.md".format, st.sampled_from(["pending", "done", "done/old"]), st.sampled_from("abc"))
+texts = st.sampled_from(
+    ["Do it.", "---\nid: x\n---\nOne.", "---\nid: s--1790000040\n---\n", "---\nid: s--1790000100\n---\nTwo"]
+)
+steps = st.tuples(st.sampled_from(["save", "move", "delete"]), paths, paths, texts, st.booleans())
+
+
+def answers(known):
+    lookups = [
+        *map(known.with_key, ("x", "s--1790000040")),
+        *map(known.named, "abc"),
+        known.done.changed_between(0, 9e9),
+    ]
+    return [sorted(card.path for card in found) for found in lookups], set(known), [c.id for c in known.copies("s")]
+
+
+@settings(max_examples=60)
+@given(st.lists(steps, max_size=12), st.sampled_from([-1, 500]))
+def test_after_any_changes_it_answers_as_a_fresh_one(changes, limit):
+    with tempfile.TemporaryDirectory() as scratch, patch.object(index, "MAX_DONE_IN_MEMORY", limit):
+        for folder in ("pending", "done/old"):
+            Path(scratch, "Board", folder).mkdir(parents=True)
+        board, home = Board(scratch, "Board", Language.EN), Home(f"{scratch}/home")
+        kept = Index(board, home)
+        kept.sweep()
+        for action, path, other, text, announced in changes:
+            file = Path(scratch, path)
+            if action == "save":
+                file.write_text(text)
+            elif file.exists():
+                file.replace(Path(scratch, other)) if action == "move" else file.unlink()
+            kept.look([path, other]) if announced else kept.sweep()
+            fresh = Index(board, home)
+            fresh.load()
+            assert answers(kept) == answers(fresh)
+
+
+def test_the_cache_never_serves_a_changed_card_and_may_be_damaged(world):
+    for number in range(60):
+        world.card(f"Card {number}", "priority: low")
+    world.json("list")
+    assert (world.home / "cache/cards").exists()
+    world.path("Card 7").write_text(world.text("Card 7").replace("low", "alta"))
+    assert world.json("list")[0]["title"] == "Card 7"
+    (world.home / "cache/cards").write_bytes(b"\x92\xff")
+    assert len(world.json("list")) == 60
+
+
+def test_a_name_that_is_not_utf8_is_reported(world):
+    with open(bytes(world.folder("pending")) + b"/caf\xe9.md", "w") as file:
+        file.write("Do it.")
+    assert "not valid UTF-8" in world.json("check")[0]["message"]
