@@ -22,7 +22,8 @@ FINISH = 'echo work > "out-$SERENO_CARD.md"; sereno done "out-$SERENO_CARD.md"'
 HANG = "sleep 600"
 
 # No agent CLI can be found on a PATH that holds only these.
-_TOOLS = "sh bash cat cp mv rm mkdir sleep touch env head tr yes grep sed wc ls date setsid flock git jq mosquitto_sub"
+_TOOLS = "sh bash cat cp mv rm mkdir sleep touch env head tr yes grep sed wc ls date setsid flock git jq"
+_TOOLS += " mosquitto_sub mosquitto_pub"
 _AGENT = """\
 title=${SERENO_CARD_PATH##*/}; title=${title%.md}
 scripts=${0%/*}

@@ -1,0 +1,113 @@
+"""The manual's examples, run as they are printed."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from harness.world import until
+from sereno import config, timetable
+from sereno.home import Home
+
+ROOT = Path(__file__).parents[2]
+PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+
+
+def blocks(language, page=""):
+    texts = (text for path, text in PAGES.items() if path.stem.startswith(page))
+    return [block for text in texts for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
+
+
+def example(name):
+    [text] = [block for block in blocks(r"\w+") if block.startswith(f"# {name}\n")]
+    return text
+
+
+def start(world, *command):
+    with open(world.root / "printed", "a") as printed:
+        world.started.append(subprocess.Popen(command, env=world.env, stdout=printed))
+    return world.started[-1]
+
+
+@pytest.mark.parametrize("text", blocks("toml"))
+def test_every_config_is_accepted(world, text):
+    world.save(world.home / "count.sh", example("count.sh"))
+    vault = "" if text.startswith(("vault", "name")) else 'vault = "../Vault"\n'
+    assert config.parse(vault + text, Home(str(world.home))).name
+
+
+def test_the_reference_has_every_key_with_its_default(world):
+    [text], home = blocks("toml", "configuration"), Home(str(world.home))
+    defaults = config.parse('vault = "~/Notes"', home)
+    assert config.parse(text, home) == defaults
+    written, known = tomllib.loads(text), msgspec.to_builtins(defaults)
+    assert written.keys() == known.keys()
+    assert all(written[name].keys() == known[name].keys() for name in ("broker", "dispatcher", "watchdog", "notifier"))
+    assert written["runners"]["claude"].keys() == known["runners"]["claude"].keys()
+
+
+def test_every_note_is_usable(world):
+    (profile, contract), (card, schedule) = blocks("markdown", "agents"), blocks("markdown", "board")
+    for name in ("assistant", "publisher"):
+        world.save(world.folder("profiles") / f"{name}.md", profile)
+    world.save(world.folder("contracts") / "article.md", contract)
+    world.save(world.vault / "Reading list.md", "Books.")
+    world.card("Sift the trends", body=card)
+    world.card("Write", body=schedule, column="scheduled")
+    assert world.json("check") == []
+    assert [(each["waiting"] or "")[:9] for each in world.json("list")] == ["", "next slot"]
+    world.card("Publish", body=blocks("markdown", "README")[0])
+    assert {alert["kind"] for alert in world.json("check")} == {"blocked", "stale"}
+
+
+def test_the_schedules_mean_the_same_in_both_languages():
+    table = PAGES[ROOT / "docs/board.md"].split("| English | Spanish |")[1]
+    rows = re.findall(r"^\| (`.*`) \| (`.*`) \|$", table, re.MULTILINE)
+    assert len(rows) == 4
+    for row in rows:
+        english, spanish = ([timetable.parse(words) for words in re.findall("`(.*?)`", cell)] for cell in row)
+        assert english == spanish
+
+
+def test_the_scripts_close_their_cards(world, night):
+    subprocess.run(["sh", "-ec", example("by-hand.sh")], env=world.env, check=True, capture_output=True)
+    world.save(world.home / "count.sh", example("count.sh"))
+    world.configure(**tomllib.loads(blocks("toml", "agents")[-1]))
+    world.profile("worker", "runner: script")
+    world.card("Count")
+    night.dispatch()
+    assert [world.read(title).result for title in ("Count", "Tidy the index")] == ["done", "done"]
+
+
+@pytest.mark.skipif(not (shutil.which("mosquitto_sub") and shutil.which("jq")), reason="it needs jq and mosquitto_sub")
+def test_the_bus_recipes(world, engine):
+    world.configure(name="notes", broker={"engine": engine, "accept_commands": True})
+    world.up()
+    first_done = start(world, "sh", "-ec", example("first-done.sh"))
+    start(world, sys.executable, "-c", example("follow.py"))
+
+    def both_listen():
+        title = f"Card {len(world.launches())}"
+        world.card(title)
+        world.wait(title, "done")
+        return first_done.poll() == 0 and "done Card" in (world.root / "printed").read_text()
+
+    until(both_listen)
+    assert re.search(r"^Card \d+$", (world.root / "printed").read_text(), re.MULTILINE)
+    start(world, "sh", "-ec", example("ask.sh"))
+    until(lambda: "done Water the plants" in (world.root / "printed").read_text())
+
+
+def test_every_link_and_every_command_exists(world):
+    commands = set(re.findall(r"^  (\w+)  ", world.sereno("--help").stdout, re.MULTILINE))
+    for page, text in PAGES.items():
+        assert set(re.findall(r"(?:^|`|run )sereno (\w+)", text, re.MULTILINE)) <= commands
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = (page.parent / file).resolve() if file else page
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], (page, anchor)
