@@ -2,7 +2,6 @@
 
 import os
 import re
-from hashlib import blake2b
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from sereno import body, header, lookalikes, note
 from sereno.body import SERENO, LogLine
 from sereno.errors import Flaw, Flawed
-from sereno.inert import clipped
+from sereno.inert import clipped, short_hash
 from sereno.note import Values
 from sereno.vocabulary import CLOSING, Column, Field, Mark, Priority, Result, fold, squash
 
@@ -108,10 +107,6 @@ def copy_id(schedule: Card, slot: float) -> str:
 def new_id() -> str:
     noise = os.urandom(10)
     return "abcdefghjk"[noise[0] % 10] + "".join("abcdefghjkmnpqrstuvwxyz23456789"[n % 31] for n in noise[1:])
-
-
-def short_hash(text: str) -> str:
-    return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
 
 
 def key_of(card_id: str) -> str:

@@ -5,6 +5,7 @@ Obsidian renders HTML and fetches images, Templater runs `<% %>`, and Dataview r
 
 import re
 import unicodedata
+from hashlib import blake2b
 
 _CONTROL = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
 _ACTIVE = r"[\\`<]|(?<=[<%])%|(?<=!)\[|(?<=\$)\$"
@@ -53,3 +54,8 @@ def file_name(title: str) -> str:
     name = re.sub(r'[/\\:*?"<>|#^\[\]`]', " ", unicodedata.normalize("NFC", one_line(title)))
     name = " ".join(name.split()).removesuffix(".md")
     return name.encode()[:180].decode(errors="ignore").strip(". ")
+
+
+def short_hash(text: str) -> str:
+    """Stands for any text in a topic or a file name."""
+    return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()

@@ -3,10 +3,10 @@
 import os
 
 from sereno import header, inert, note
-from sereno.card import short_hash
 from sereno.desk import Desk
 from sereno.errors import Flawed, SerenoError
 from sereno.home import Home
+from sereno.inert import short_hash
 from sereno.machine import machine_id
 
 NOTE = "Sereno home.md"

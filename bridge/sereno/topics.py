@@ -2,14 +2,16 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from msgspec import Struct, field
 
 from sereno.alerts import Alert, Kind
-from sereno.card import Card
 from sereno.times import zoned
 from sereno.vocabulary import Column, Priority, Result
+
+if TYPE_CHECKING:  # the notifier reads no cards, and need not load their parser
+    from sereno.card import Card
 
 MAX_REQUEST = 64 * 1024
 
@@ -88,7 +90,7 @@ class Subject(Summary, omit_defaults=True):
 S = TypeVar("S", bound=Summary)
 
 
-def summary(shape: type[S], card: Card, since: float) -> S:
+def summary(shape: type[S], card: "Card", since: float) -> S:
     return shape(
         card.key,
         card.title,

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sereno import config as configuration
 from sereno.alerts import NEWS, URGENT, Alert, Kind
-from sereno.card import short_hash
+from sereno.inert import short_hash
 from sereno.settings import Notifier
 from sereno.times import DAY, HOUR
 from sereno.vocabulary import Language

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from sereno import times
 from sereno.alerts import Alert, Kind, obsidian_link
-from sereno.card import Card, short_hash
+from sereno.card import Card
+from sereno.inert import short_hash
 from sereno.readiness import Hold, Wait, for_budget, why_waiting
 from sereno.runs import Trouble
 from sereno.shelves import Note

@@ -22,6 +22,7 @@ from sereno.times import Now
 MAX_BACKOFF = 30.0
 _GLANCE, _IDLE_GLANCE = 0.1, 0.5
 _PATIENCE = 6.0
+_LEAD = 1.0
 _COLOURS = {" ALERT ": 31, " not sent ": 31, " pass failed": 31, " sent to ": 33, " cleared ": 32}
 
 
@@ -126,7 +127,8 @@ class Supervisor:
         while heard == signal.SIGCHLD:
             for child in self.children.values():
                 with suppress(OSError):  # as when the system is out of processes; its heartbeat tells
-                    child.keep_alive(self.journal)
+                    if child.process or self._may_start(child):
+                        child.keep_alive(self.journal)
             if not ready and (ready := all(self._is_warm(child) for child in self.children.values())):
                 self.journal("ready. Ctrl-C stops everything.")
             if time.monotonic() - reviewed > min(self.config.watchdog.heartbeat_every, 5):
@@ -141,6 +143,16 @@ class Supervisor:
         stop_everything(self.home, self.children)
         self.journal("stopped")
         self._show()
+
+    def _may_start(self, child: Child) -> bool:
+        """The watcher gets a short lead, so that subscribers hear of the first claims."""
+        ahead = (self._is_warm(each) for name, each in self.children.items() if name in ("broker", "watcher"))
+        return (
+            child.name != "dispatcher"
+            or time.monotonic() - child.started > _LEAD
+            or child.pid is not None
+            or all(ahead)
+        )
 
     def _is_warm(self, child: Child) -> bool:
         taken_over = child.process is None and beats.is_warm(self.home, child.name, self._limit, Now.read())
