@@ -32,7 +32,7 @@ class Kind(Term):
 
 URGENT = (Kind.HEARTBEAT, Kind.VAULT)
 NEWS = (Kind.CLEARED, Kind.RESULT, Kind.REPORT)  # these reach the phone, and never the alert topics
-ASLEEP = "asleep"
+ASLEEP, STOPPED = "asleep", "Sereno"  # outages of everything
 
 
 class Alert(Struct, frozen=True):
@@ -55,7 +55,7 @@ class Outage(Struct, frozen=True):
 
 class Bulletin(Struct, frozen=True):
     alerts: list[Alert] = []
-    results: list[Alert] = []  # of cards with `notify` that closed within the day
+    results: list[Alert] = []  # of cards with `notify` that closed within the week
     outages: list[Outage] = []
 
     @classmethod

@@ -13,6 +13,7 @@ from sereno import config as configuration
 from sereno.address import Address
 from sereno.errors import SerenoError, explain
 from sereno.home import Home
+from sereno.launch import SUPERVISED
 from sereno.settings import Config
 
 _SBIN = "/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin"
@@ -53,7 +54,7 @@ def _configure(home: Home, where: Address) -> str:
 
 def main() -> None:
     home = Home.find()
-    config = configuration.load(home)
+    config = (configuration.load_working if SUPERVISED in sys.argv else configuration.load)(home)
     if config.broker.url:
         raise SerenoError("The config has a `broker.url`, so this home runs no broker of its own.")
     lock = home.occupy("broker")

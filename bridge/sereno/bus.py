@@ -47,8 +47,8 @@ Arrival = Message | Connected | Subscribed | Refused
 
 
 class Bus:
-    def __init__(self, name: str, deliver: Callable[[Arrival], None], redact: Callable[[str], str] = str) -> None:
-        self.deliver, self.redact = deliver, redact
+    def __init__(self, name: str, deliver: Callable[[Arrival], None]) -> None:
+        self.deliver = deliver
         self.connected = False
         self.problem = ""
         self._filters: list[str] = []
@@ -102,7 +102,7 @@ class Bus:
         """None clears a retained topic. With no connection nothing is kept: the disk has it all."""
         if self.connected and self.backlog < 30 * MAX_BACKLOG:
             self._sent += 1
-            data = b"" if payload is None else self.redact(msgspec.json.encode(payload).decode()).encode()
+            data = b"" if payload is None else msgspec.json.encode(payload)
             self._client.publish(topic, data, qos=1, retain=retain)
 
     def subscribe(self, topic_filter: str) -> int | None:
@@ -157,17 +157,20 @@ class Mirror:
     def __init__(self, bus: Bus, payload: Callable[[str], object]) -> None:
         self.bus, self.payload = bus, payload
         self._stale: dict[str, None] = {}
+        self._kept: set[str] = set()
 
     def touch(self, topics: Iterable[str]) -> None:
         if self.bus.connected:
             self._stale.update(dict.fromkeys(topics))
 
     def audit(self, messages: Iterable[Message]) -> None:
-        """Clear what the broker kept from before and is no longer true."""
-        self.touch(each.topic for each in messages if each.retained and self.payload(each.topic) is None)
+        """Note what the broker kept from before. The next flush clears what is no longer true."""
+        self._kept.update(each.topic for each in messages if each.retained)
 
     def flush(self) -> bool:
         """Returns whether some are still to be sent."""
+        self.touch([topic for topic in self._kept if self.payload(topic) is None])
+        self._kept.clear()
         for topic in list(islice(self._stale, max(0, MAX_BACKLOG - self.bus.backlog))):
             del self._stale[topic]
             self.bus.publish(topic, self.payload(topic), retain=True)

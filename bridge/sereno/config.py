@@ -4,6 +4,7 @@ import os
 import re
 import time
 import tomllib
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, TypeVar, get_args
 from urllib.parse import urlsplit
@@ -21,6 +22,7 @@ from sereno.vocabulary import Answer, Language, squash, unaccented
 
 S = TypeVar("S", bound=Struct)
 
+LAST_GOOD = "last-good-config"
 _SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua")
 _INTERPRETER = r"(?:ba|z|da|k|fi)?sh|python[\d.]*|node|deno|bun|ruby|perl|php|lua|osascript"
 
@@ -31,13 +33,33 @@ class _Wrong(Exception):
 
 def load(home: Home) -> Config:
     """The home's config. It also sets this process's time zone, since cards hold local times."""
+    return _read(home, home.config_file)
+
+
+def load_working(home: Home) -> Config:
+    """For a process that nobody is watching: a typo in the config must not stop its alert, or a run's verdict."""
     try:
-        with open(home.config_file, encoding="utf-8-sig") as file:
+        return load(home)
+    except SerenoError:
+        if not home.has(LAST_GOOD):
+            raise
+        return _read(home, home.path(LAST_GOOD))
+
+
+def remember(home: Home) -> None:
+    with suppress(OSError, SerenoError, UnicodeError), open(home.config_file, encoding="utf-8-sig") as file:
+        parse(text := file.read(), home)
+        home.write(LAST_GOOD, text.encode())
+
+
+def _read(home: Home, path: str) -> Config:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
             config = parse(file.read(), home)
     except FileNotFoundError:
-        raise SerenoError(f"There is no config at {home.config_file}. Run `sereno init VAULT` first.") from None
+        raise SerenoError(f"There is no config at {path}. Run `sereno init VAULT` first.") from None
     except UnicodeDecodeError:
-        raise SerenoError(f"{home.config_file} is not UTF-8 text. Save it again as UTF-8.") from None
+        raise SerenoError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     if config.timezone:
         os.environ["TZ"] = config.timezone
         time.tzset()

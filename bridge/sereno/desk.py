@@ -29,8 +29,9 @@ class Desk:
         self.index: Index | None = None  # lent by a process that keeps one up to date
 
     @classmethod
-    def open(cls, home: Home) -> "Desk":
-        desk = cls(home, configuration.load(home))
+    def open(cls, home: Home, *, unattended: bool = False) -> "Desk":
+        unattended |= "SERENO_RUN" in os.environ
+        desk = cls(home, (configuration.load_working if unattended else configuration.load)(home))
         desk.require_board()
         return desk
 

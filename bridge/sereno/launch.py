@@ -5,6 +5,7 @@ import sys
 
 from sereno.home import Home
 
+SUPERVISED = "--supervised"  # nobody reads its output, and the last good config will do
 MODULES = {
     "broker": "sereno.broker",
     "watcher": "sereno_watcher.watcher",

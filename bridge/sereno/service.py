@@ -22,6 +22,7 @@ from sereno.bus import Arrival, Bus, Connected, Message, Refused
 from sereno.errors import SerenoError, explain
 from sereno.home import BELL, Home
 from sereno.journal import Journal
+from sereno.launch import SUPERVISED
 from sereno.machine import boot_id
 from sereno.secrets import Redactor
 from sereno.settings import Config
@@ -72,9 +73,10 @@ class Post:
         self.topics = Topics(config.name)
         self.inbox: SimpleQueue[Arrival | None] = SimpleQueue()
         self.redact = Redactor.of(config, home)
-        self.bus = Bus(name, self.inbox.put, self.redact)
-        self.journal = Journal(home, name, self.redact, echo="--quiet" not in sys.argv)
+        self.bus = Bus(name, self.inbox.put)
+        self.journal = Journal(home, name, self.redact, echo=SUPERVISED not in sys.argv)
         self.warning, self.cut_off = "", False  # these go into the beat
+        self.config_error = ""  # why the config on disk is not the one in use
         self.home_error = ""  # why the last beat could not be written
 
     def wake(self, *_: object) -> None:
@@ -96,10 +98,11 @@ class Service(Protocol):
 def serve(name: str, build: Callable[[Post], Service]) -> None:
     try:
         home = Home.find()
-        config = configuration.load(home)
+        config = (configuration.load_working if SUPERVISED in sys.argv else configuration.load)(home)
         if name not in config.services:
             raise SerenoError(f"This home is a sentinel, which runs no {name}.")
         home.occupy(name)
+        configuration.remember(home)
         where = address.of(home, config)
         post = Post(name, home, config)
         Loop(post, build(post)).run(where)
@@ -114,7 +117,7 @@ class Loop:
         self.presence = post.topics.service(post.name)
         self.speaks = not post.config.is_sentinel
         self.stopping = self.rung = False
-        self.config_seen = self._config_stamp()
+        self.config_seen = -1
         last = beats.read(post.home, post.name)
         self.beat = Beat(os.getpid(), boot_id(), last.good if last and last.boot == boot_id() else None, -math.inf)
 
@@ -140,7 +143,7 @@ class Loop:
             reconfigured = sweep and self._reconfigured()
             time.sleep(self.service.rest)
         self.service.close()
-        post.bus.close(None if reconfigured else will)
+        post.bus.close(will)
         if reconfigured:
             os.execv(sys.executable, sys.orig_argv)
 
@@ -209,8 +212,11 @@ class Loop:
     def _reconfigured(self) -> bool:
         """A service starts afresh on a new config, and keeps the old one for as long as the new is wrong."""
         seen, self.config_seen = self.config_seen, self._config_stamp()
+        if seen == self.config_seen:
+            return False
         try:
-            return seen != self.config_seen and configuration.load(self.post.home) != self.post.config
+            self.post.config_error = ""
+            return configuration.load(self.post.home) != self.post.config
         except (SerenoError, OSError) as error:
-            self.post.journal(f"keeping the old config: {explain(error)}")
+            self.post.config_error = explain(error)
             return False

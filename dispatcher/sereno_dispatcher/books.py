@@ -52,12 +52,15 @@ class Books:
             del self.ledger.pauses[job.runner]
 
     def review_pauses(self, survey: Survey) -> None:
-        """A pause ends once a run is seen working, or when no card has wanted the runner for an hour."""
+        """A pause ends once a run is seen working."""
         for run in survey.live.values() if self.ledger.pauses else ():
             account = run.load(runs.ACCOUNT, Account)
             lasting = run.job.kind == "command" and survey.now - run.job.claimed > 30
             if run.is_kept and (lasting or (account and account.began and not account.trouble)):
                 self.resume(run.job)
+
+    def drop_idle_pauses(self, survey: Survey) -> None:
+        """Those that no card has tried for an hour. Call it once every card that wants a runner has had its turn."""
         busy = {job.runner for job in survey.working}
         for runner, pause in list(self.ledger.pauses.items()):
             if runner not in survey.desk.config.runners or (runner not in busy and survey.now > pause.until + HOUR):

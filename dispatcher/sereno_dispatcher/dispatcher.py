@@ -160,6 +160,8 @@ class Dispatcher:
         survey, ledger = self.survey, self.books.ledger
         ledger.timetables = {key: text for key, text in ledger.timetables.items() if survey.index.with_key(key)}
         self._told = dict(ledger.errors)
+        if self._has_room():
+            self.books.drop_idle_pauses(survey)
         if self._pruned != times.day(survey.now):
             self._pruned = times.day(survey.now)
             pruning.prune(self.post.home, survey.now)

@@ -23,7 +23,7 @@ def wind_down(home: Home) -> None:
     for _ in disk.patiently(PATIENCE, 0.02):
         if None not in [mourner.exit_of(run) for run in live]:
             break
-    dispatcher = Dispatcher(Post("dispatcher", home, configuration.load(home)))
+    dispatcher = Dispatcher(Post("dispatcher", home, configuration.load_working(home)))
     dispatcher.mourner = mourner
     dispatcher.look(None)
     dispatcher.oversee()

@@ -41,7 +41,8 @@ def note_down(post: Post, message: Message) -> str:
     desk, now = Desk(post.home, post.config), post.clock()
     name = desk.language.pick("Alerts", "Avisos") + time.strftime(" %Y-%m-%d", time.localtime(now))
     path = f"{desk.board.folder(Shelf.REPORTS)}/{name}.md"
-    lines = "".join(f"- {inert.escape(line)}\n" for line in message.body(8000).splitlines() if "://open?" not in line)
+    lines = "".join(f"- {inert.escape(f'{entry.name}: {entry.text}')}\n" for entry in message.entries[:200])
+    lines += f"- {message.more.format(len(message.entries) - 200)}\n" * (len(message.entries) > 200)
     section = f"## {times.minute(now)} {inert.escape(message.title)}\n\n{lines}"
     with desk.scribe.locked():
         if desk.scribe.exists(path):

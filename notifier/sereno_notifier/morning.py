@@ -5,10 +5,11 @@ import subprocess
 from contextlib import suppress
 from datetime import datetime, timedelta
 
+import msgspec
 from msgspec import Struct
 
 from sereno import launch, times
-from sereno.alerts import Alert
+from sereno.alerts import Alert, Kind
 from sereno.service import Post
 from sereno.times import DAY, Now
 
@@ -35,35 +36,51 @@ class Morning:
         self.clock = "" if post.config.is_sentinel else post.config.notifier.report_at
         self.reported = post.home.load(FILE, Reported) or Reported(post.clock())
         self.writer: subprocess.Popen[bytes] | None = None
+        self.failure: Alert | None = None
+        self._unsaved = not post.home.has(FILE)
         self._tried = -math.inf
 
     @property
     def pushes(self) -> list[Alert]:
-        return [self.reported.push] if self.reported.push and self.post.config.notifier.urls else []
+        return list(filter(None, (self.failure, self.reported.push if self.post.config.notifier.urls else None)))
 
     def step(self, now: Now) -> float:
         if not self.clock:
             return math.inf
-        if not self.post.home.has(FILE):
-            with suppress(OSError):
-                self.post.home.save(FILE, self.reported)
+        last, following = last_and_next(self.clock, now.wall)
         if self.writer and self.writer.poll() is None and now.awake - self._tried < _PATIENCE:
             return 0.2
         if self.writer:
-            self.close()
-            self.reported = self.post.home.load(FILE, Reported) or self.reported
-        last, following = last_and_next(self.clock, now.wall)
+            self._collect(self.writer, last)
+        if self._unsaved:
+            with suppress(OSError):  # it is remembered all the same, so no second note is written
+                self.post.home.save(FILE, self.reported, durable=True)
+                self._unsaved = False
         if self.reported.until >= last:
             return following - now.wall
         if now.awake - self._tried < _TRY_AGAIN:
             return _TRY_AGAIN
         start = max(min(self.reported.until, now.wall - DAY), now.wall - 7 * DAY)
         command = launch.python("sereno_notifier.report", str(start), str(now.wall))
-        self.writer, self._tried = subprocess.Popen(command, cwd="/", env=launch.environment(self.post.home)), now.awake
+        self.writer = subprocess.Popen(command, stdout=subprocess.PIPE, cwd="/", env=launch.environment(self.post.home))
+        self._tried = now.awake
         return 0.2
+
+    def _collect(self, writer: subprocess.Popen[bytes], due: float) -> None:
+        """It prints its record, or else why it failed."""
+        writer.kill()
+        printed, self.writer = writer.communicate()[0], None
+        if writer.returncode == 0:
+            self.reported, self.failure, self._unsaved = msgspec.json.decode(printed, type=Reported), None, True
+        else:
+            say = self.post.config.language.pick
+            cause = self.post.redact(printed.decode(errors="replace")) or say("see the log", "mira el log")
+            message = say("it could not be written: ", "no se ha podido escribir: ") + cause
+            title = Kind.REPORT.spelled(self.post.config.language)
+            self.failure = Alert("invalid-report", Kind.INVALID, title, message, due)
 
     def close(self) -> None:
         if self.writer:
             self.writer.kill()
-            self.writer.wait()
+            self.writer.communicate()
         self.writer = None

@@ -1,5 +1,6 @@
 """The notifier: takes the watchdog's alerts from the disk to every destination, and watches the watchdog."""
 
+import time
 from functools import partial
 
 from msgspec.structs import replace
@@ -47,8 +48,9 @@ class Notifier:
         return wait
 
     def close(self) -> None:
+        deadline = time.monotonic() + 10  # apprise gives up after eight
         for destination in self.destinations:
-            destination.finish(3)
+            destination.finish(deadline - time.monotonic())
         self.morning.close()
 
     def _watch_watchdog(self, now: Now) -> tuple[list[Alert], float]:

@@ -70,7 +70,7 @@ def delivered(tray: Tray, message: list[Alert], active: list[Alert], now: float)
         name: each
         for name, each in told.items()
         if name in current
-        or (each.kind in NEWS and each.kind is not Kind.CLEARED and now - each.at < 2 * DAY)
+        or (each.kind in NEWS and each.kind is not Kind.CLEARED and now - each.at < 8 * DAY)
         or (each.kind in (*URGENT, Kind.PAUSED) and name.partition("@")[0] not in renewed)
     }
     return Tray(tray.began, kept, (*(at for at in tray.sent if now - at < HOUR), now))

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, takewhile
 
+import msgspec
+
 from sereno import body, header, note, runs, times, timetable
 from sereno.alerts import ASLEEP, Alert, Bulletin, Kind, obsidian_link
 from sereno.body import LogLine
@@ -19,7 +21,7 @@ from sereno.readiness import Wait, why_waiting
 from sereno.runs import Account
 from sereno.survey import Survey
 from sereno.vocabulary import CLOSING, Column, Mark, Shelf
-from sereno_notifier import morning
+from sereno_notifier.morning import Reported
 
 MAX_LINES = 200
 
@@ -149,17 +151,17 @@ def _link(title: str) -> str:
     return title if re.search(r"[\[\]|#^`<]", title) else f"[[{title}]]"
 
 
-def publish(desk: Desk, start: float, end: float) -> None:
-    """Write the note, and leave the push where the notifier finds it."""
+def publish(desk: Desk, start: float, end: float) -> Reported:
     report = Report(desk, start, end)
     path = desk.scribe.create(f"{desk.board.folder(Shelf.REPORTS)}/{times.day(end)}.md", report.markdown())
     link = obsidian_link(desk.config.vault, path[:-3])
-    push = Alert("report", Kind.REPORT, times.day(end), report.summary(), end, path, link, once=True)
-    desk.home.save(morning.FILE, morning.Reported(end, push), durable=True)
+    return Reported(end, Alert("report", Kind.REPORT, times.day(end), report.summary(), end, path, link, once=True))
 
 
 if __name__ == "__main__":
     try:
-        publish(Desk.open(Home.find()), *map(float, sys.argv[1:]))
+        reported = publish(Desk.open(Home.find(), unattended=True), *map(float, sys.argv[1:]))
+        sys.stdout.buffer.write(msgspec.json.encode(reported))
     except (SerenoError, OSError) as error:
-        sys.exit(f"The morning report was not written: {explain(error)}")
+        print(explain(error), end="")
+        sys.exit(1)

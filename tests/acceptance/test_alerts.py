@@ -137,3 +137,29 @@ def test_phone_makes_a_private_topic_that_a_running_sereno_takes_up(world, phone
     assert headers["X-Priority"] == "high"
     assert topic not in world.journal()
     assert "Not saved" in world.refusal("phone", "nonesuch://x")
+
+
+def test_a_typo_in_the_config_is_an_alert_and_stops_nothing(world, phone):
+    world.up()
+    with open(world.home / "config.toml", "a") as config:
+        config.write("oops = ")
+    for service in ("notifier", "dispatcher", "broker"):
+        world.kill(service)
+    world.card("Card")
+    world.wait("Card", "done", attempts=0)
+    assert "not valid TOML" in phone.hears("config.toml (invalid)")["message"]
+    world.configure()
+    world.until(lambda: not world.alerts())
+
+
+def test_a_dead_dispatcher_is_not_cleared_by_a_board_that_vanishes(world, phone):
+    world.configure(watchdog=COLD_SOON)
+    world.run(*ALL)
+    world.kill("dispatcher")
+    phone.hears("dispatcher (no heartbeat)")
+    world.board.rename(world.root / "away")
+    phone.hears("The board (out of reach)")
+    (world.root / "away").rename(world.board)
+    phone.hears("The board: working again")
+    assert [alert["title"] for alert in world.alerts()] == ["dispatcher"]
+    assert not phone.about("dispatcher: working again")

@@ -1,5 +1,6 @@
 """What is sent and when."""
 
+import json
 import os
 from datetime import datetime
 
@@ -92,3 +93,45 @@ def test_a_healthy_week_sends_only_reports_one_notice_of_a_draft_and_one_a_day_o
     assert "[[Write]] (daily 02:00): slots 1, copies 1, closed 1" in report
     assert "2030-01-11 23:00 → 2030-01-12 06:00 (7 h): the machine slept" in report
     assert "[[Write 2030-01-12 0200]] done: [[out-" in report
+
+
+def test_typing_in_a_long_blocked_card_and_answering_it_sends_nothing_more(world, phone, night_of):
+    limits = {"dispatcher": {"settle": "30s"}, "watchdog": {"invalid_after": "2m"}}
+    world.configure(notifier={"urls": [phone.url], "group_for": "0s"}, **limits)
+    night = night_of(world)
+    world.card("Old", "blocked: true", f"Do it.\n## Log\n- {times.minute(night.clock() - 73 * HOUR)} me: stuck\n")
+    for old, new in (("", ""), ("true", "true: ?"), ("true: ?", "true"), ("true", "false")):
+        world.edit("Old", old, new)
+        night.watch()
+        night.notify()
+    assert [push["title"] for push in phone.pushes] == ["Sereno test: blocked"]
+
+
+def test_a_result_outlasts_a_long_sleep_and_a_pause_is_not_cleared_by_one(world, phone, night_of):
+    world.configure(notifier={"urls": [phone.url], "group_for": "0s"}, dispatcher={"retry_after": "1m"})
+    night = night_of(world)
+    night.notify()
+    world.card("Question", "notify: true")
+    night.watch()
+    night.dispatch()
+    world.card("Unlucky", script="exit 75")
+    night.dispatch()
+    since = json.loads((world.home / "ledger.json").read_text())["pauses"]["sh"]["since"]
+    night.sleeps(34 * HOUR)
+    night.dispatch()
+    night.watch()
+    night.notify()
+    assert phone.about("Question: done")
+    assert json.loads((world.home / "ledger.json").read_text())["pauses"]["sh"]["since"] == since
+
+
+def test_a_report_that_cannot_be_written_is_an_alert(world, phone, night_of):
+    world.configure(notifier={"urls": [phone.url], "group_for": "0s", "report_at": "08:00"})
+    world.folder("reports").rmdir()
+    world.folder("reports").touch()
+    night = night_of(world, "2030-01-01T07:00")
+    for _ in range(2):
+        night.watch()
+        night.notify()
+        night.passes(2 * HOUR)
+    assert "could not be written" in phone.hears("morning report (invalid)")["message"]

@@ -20,8 +20,6 @@ def types_of(change: Change, max_attempts: int) -> Iterator[EventType]:
     if old and old.stamp[:3] != new.stamp[:3]:
         yield EventType.CHANGED
     if new.flaw:
-        if not old or old.flaw != new.flaw:
-            yield EventType.INVALID
         return
     claimed = new.claims > (old.claims if old else 0) or (_is_held(new) and not (old and old.agent))
     if claimed and (old or new.column is not Column.DONE or new.own_write):

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from itertools import takewhile
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sereno import times
 from sereno.alerts import Alert, Kind, obsidian_link
@@ -25,6 +26,7 @@ class Patience(Enum):
 
     NONE = auto()
     INVALID_AFTER = auto()
+    STALE_AFTER = auto()
     A_PASS = auto()  # after a start or a sleep, the dispatcher is about to catch up
 
 
@@ -42,12 +44,12 @@ def findings(survey: Survey, awake: Awake) -> Iterator[Finding]:
             short_of_budget = hold
         yield from _of_card(card, hold, survey, awake)
     yield from _of_shelves(survey)
-    yield from _of_runners(survey, short_of_budget)
+    yield from _of_runners(survey, short_of_budget, awake)
 
 
 def about(card: Card, kind: Kind, message: str, survey: Survey, *, once: bool = False) -> Alert:
     """A card's trouble is new again after each claim, so a second block is a second alert."""
-    identity = card.path if kind is Kind.INVALID else f"{card.name} {card.claims}"
+    identity = card.path if kind is Kind.INVALID else f"{card.key if card.claims else card.name} {card.claims}"
     link = obsidian_link(survey.desk.config.vault, card.title)
     aged_from = None if card.column is Column.SCHEDULED else survey.stays.since(card)
     message = survey.desk.redact(message)
@@ -89,8 +91,13 @@ def _blocked(card: Card, survey: Survey) -> Alert:
 
 def _stale(card: Card, hold: Hold | None, survey: Survey, awake: Awake) -> Iterator[Finding]:
     say, limit = survey.desk.language.pick, survey.desk.config.watchdog.stale_after
-    since = max(survey.stays.since(card), card.not_before or 0)
+    answered = card.changed_state if card.mark is Mark.UNBLOCKED else 0
+    since = max(survey.stays.since(card), card.not_before or 0, answered)
     if survey.now - since < limit:
+        return
+    if hold and hold.wait in (Wait.UNBLOCKED, Wait.CANCELLED, Wait.SETTLING):  # somebody has just attended to it
+        alert = about(card, Kind.STALE, hold.text, survey)
+        yield Finding(replace(alert, id=f"{alert.id}-restless"), Patience.STALE_AFTER)
         return
     on_a_person = (
         hold.wait in (Wait.BLOCKED, Wait.INVALID, Wait.UNFINISHED)
@@ -130,8 +137,8 @@ def _silent(card: Card, survey: Survey, awake: Awake) -> Iterator[Finding]:
         )
     elif awake(max(claimed, logged, run.last_output() if run else 0)) >= limit:
         message = say(
-            f"{card.agent} has gone quiet. Its last line: {card.said}.",
-            f"{card.agent} ha callado. Su última línea: {card.said}.",
+            f"{card.agent} has gone quiet.",
+            f"{card.agent} ha callado.",
         )
     else:
         return
@@ -160,7 +167,7 @@ def _empty(schedule: Card, survey: Survey) -> Iterator[Finding]:
     for count, copy in enumerate(takewhile(lambda each: each.result is Result.NOTHING, finished), 1):
         newest = newest or copy
         if count >= limits.empty_runs and max(newest.slot, newest.changed_state) - copy.slot >= limits.empty_for:
-            since, reason = times.minute(copy.slot), newest.reason or newest.said
+            since, reason = times.minute(copy.slot), newest.reason or "—"
             message = survey.desk.language.pick(
                 f"its last {count} runs had nothing to do, since {since} ({reason}). Check what feeds it.",
                 f"{count} veces seguidas sin nada que hacer, desde {since} ({reason}). Revisa lo que la alimenta.",
@@ -185,11 +192,11 @@ def _of_shelves(survey: Survey) -> Iterator[Finding]:
         yield _of_note(Kind.CONTRACT, breach.path, f"{breach.path} {breach.cause}", survey, breach.modified)
 
 
-def _of_runners(survey: Survey, short_of_budget: Hold | None) -> Iterator[Finding]:
+def _of_runners(survey: Survey, short_of_budget: Hold | None, awake: Awake) -> Iterator[Finding]:
     say = survey.desk.language.pick
     for name, pause in survey.ledger.pauses.items():
         needs_a_person = pause.trouble in (Trouble.LOGIN, Trouble.PROGRAM)
-        if needs_a_person or survey.now - pause.since >= survey.desk.config.watchdog.invalid_after:
+        if needs_a_person or awake(pause.since) >= survey.desk.config.watchdog.invalid_after:
             message = pause.detail + say(
                 " Its cards wait, and it resumes by itself.", " Sus tarjetas esperan, y se reanuda solo."
             )

@@ -1,6 +1,5 @@
 """One round of the board, on a thread of its own: a vault that hangs must not hang the watchdog."""
 
-import math
 import threading
 from concurrent.futures import Future, wait
 
@@ -13,6 +12,8 @@ from sereno.errors import BoardUnavailable, explain
 from sereno.survey import Survey
 from sereno.times import DAY
 from sereno_watcher.findings import Awake, Finding, findings, results
+
+RESULTS_WAIT = 7 * DAY  # for a sleep, or for a destination that is down
 
 
 class Round(Struct, frozen=True):
@@ -27,7 +28,7 @@ class Patrol:
         self.survey: Survey | None = None
         self._round: Future[Round] | None = None
         self._missed = False
-        self._notifying: list[Card] = []
+        self._notifying: dict[str, Card] = {}
 
     def walk(self, now: float, paths: set[str] | None, patience: float) -> Round:
         """Raises BoardUnavailable if the board cannot be read, cannot be written or does not answer."""
@@ -60,13 +61,17 @@ class Patrol:
             outcome.set_exception(error)
 
     def _look(self, now: float, paths: set[str] | None) -> Round:
-        survey = self.survey = self.survey or Survey(self.desk, now)
-        changes = survey.update(now, paths)
+        if self.survey is None:
+            self.survey = Survey(self.desk, now)
+            self._notifying = {card.path: card for card in self.survey.index.done if card.notify}
+        survey = self.survey
+        for change in survey.update(now, paths):
+            self._notifying.pop(change.old.path if change.old else "", None)
+            self._notifying |= {change.new.path: change.new} if change.new and change.new.notify else {}
         if paths is None:
             self.desk.board.require_writable()
             survey.save()
-        if paths is None or any(card and card.notify for change in changes for card in (change.old, change.new)):
-            closed = survey.index.done.changed_between(now - DAY, math.inf)
-            self._notifying = [card for card in closed if card.notify and card.closed]
-        recent = [card for card in self._notifying if card.marked_at > max(now - DAY, survey.stays.began - 60)]
-        return Round(list(findings(survey, self.awake)), results(survey, recent), survey.cost_today)
+        oldest = max(now - RESULTS_WAIT, survey.stays.began - 60)
+        self._notifying = {path: card for path, card in self._notifying.items() if card.marked_at > oldest}
+        closed = [card for card in self._notifying.values() if card.closed]
+        return Round(list(findings(survey, self.awake)), results(survey, closed), survey.cost_today)

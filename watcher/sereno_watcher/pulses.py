@@ -1,6 +1,7 @@
 """Whose heartbeat is cold: read from the home, or on a sentinel, heard over the bus."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 
 import msgspec
@@ -21,6 +22,11 @@ class Pulses:
         self.limit = post.config.watchdog.heartbeat_cold
         self.next_due = math.inf
         self._heard: dict[str, Now] = {}
+        self._excused: dict[str, Now] = {}
+
+    def excuse(self, services: Iterable[str], now: Now) -> None:
+        """Their allowance starts again, as at a start."""
+        self._excused |= dict.fromkeys(services, now)
 
     def cold(self, now: Now, news: News, active: dict[str, Alert]) -> list[Alert]:
         self.next_due = math.inf
@@ -28,7 +34,8 @@ class Pulses:
         for service in ("notifier",) if config.is_sentinel else SERVICES:
             beat = beats.read(self.post.home, service)
             last = Now(beat.good.wall, beat.awake_at()) if beat and beat.good else None
-            if service != "watchdog" and self._is_cold(last, now, active.get(f"heartbeat-{service}")):
+            start = self._excused.get(service, self.began)
+            if service != "watchdog" and self._is_cold(last, start, now, active.get(f"heartbeat-{service}")):
                 cause = self.post.bus.problem if service == "broker" else ""
                 alerts.append(beats.cold_alert(self.post.home, service, config.language, now, cause))
         return alerts + (self._afar(now, news, active.get("heartbeat-board")) if config.is_sentinel else [])
@@ -39,11 +46,11 @@ class Pulses:
         local = set(config.services) - {"watchdog"} | (set() if config.is_sentinel else {"broker"})
         return all(beats.is_warm(self.post.home, service, self.limit, now) for service in local)
 
-    def _is_cold(self, last: Now | None, now: Now, active: Alert | None) -> bool:
+    def _is_cold(self, last: Now | None, start: Now, now: Now, active: Alert | None) -> bool:
         """A start gives everybody a full allowance, but does not clear an alert that no beat has answered."""
         if active and (last is None or last.wall <= active.since):
             return True
-        left = max(last.awake if last else -math.inf, self.began.awake) + self.limit - now.awake
+        left = max(last.awake if last else -math.inf, start.awake) + self.limit - now.awake
         self.next_due = min(self.next_due, left) if left > 0 else self.next_due
         return left <= 0
 
@@ -57,7 +64,7 @@ class Pulses:
         quiet = [
             name
             for name in _BOARD_SERVICES
-            if self._is_cold(self._heard.get(name), now, None if name in self._heard else active)
+            if self._is_cold(self._heard.get(name), self.began, now, None if name in self._heard else active)
         ]
         if not quiet:
             return []

@@ -43,42 +43,48 @@ class Requests:
                 self._queued.append(message)
                 if not message.payload:  # which is how a retained message is cleared
                     self._retained.pop(message.topic, None)
-            elif self._retained.get(message.topic) != message.payload:
+            elif not self._is_retained(message):
                 self._retained[message.topic] = message.payload
                 if not any(each.payload == message.payload for each in self._checking + self._queued):
-                    self._answer(message)
+                    self._answer(message, retained=True)
         if news.connected:
             self._queued, self._checking = self._checking + self._queued, []
         elif self._checking and Subscribed(self._ticket or 0) in news.arrivals:
             checked, self._checking = self._checking, []
-            for message in checked:
-                self._answer(message)
+            # A replay shows only the last of several retained requests, so it casts doubt on those before it.
+            last = {each.topic: place for place, each in enumerate(checked) if self._is_retained(each)}
+            for place, message in enumerate(checked):
+                self._answer(message, retained=place <= last.get(message.topic, -1))
         if self._queued and not self._checking:
             self._checking, self._queued = self._queued, []
             bus.subscribe(topics.request("+"))
             self._ticket = bus.subscribe(topics.request("-"))
             bus.unsubscribe(topics.request("-"))
 
-    def _answer(self, message: Message) -> None:
+    def _is_retained(self, message: Message) -> bool:
+        return self._retained.get(message.topic) == message.payload
+
+    def _answer(self, message: Message, *, retained: bool) -> None:
         verb, transaction = message.last_level, None
         with suppress(ValueError, RecursionError):
             transaction = msgspec.json.decode(message.payload[: 16 * MAX_REQUEST], type=_Envelope).transaction
         key = f"{verb} {transaction!r}"
         try:
-            request = self._read(message)
+            request = self._read(message, retained)
             response = self._answered.get(key) or Response("ok", transaction, self.summarise(self._act(request)))
         except (SerenoError, OSError) as error:
-            response = Response("error", transaction, error=explain(error))
+            response = Response("error", transaction, error=self.post.redact(explain(error)))
         self.post.bus.publish(self.post.topics.response(verb), response)
         self.post.journal(f"request {verb[:20]}: {response.error or 'ok'}")
         if transaction is not None and response.status == "ok" and key not in self._answered:
             self._answered = dict([*self._answered.items(), (key, response)][-REMEMBERED:])
-            self.post.home.save(FILE, self._answered)
+            with suppress(OSError):  # an unwritable home has an alert of its own
+                self.post.home.save(FILE, self._answered)
 
-    def _read(self, message: Message) -> Add | Retry | Block:
+    def _read(self, message: Message, retained: bool) -> Add | Retry | Block:
         if not self.post.config.broker.accept_commands:
             raise SerenoError("Requests are off. Set `accept_commands = true` under [broker] to allow them.")
-        if self._retained.get(message.topic) == message.payload:
+        if retained:
             raise SerenoError("A retained request never acts. Clear it, and publish without the retain flag.")
         if len(message.payload) > MAX_REQUEST:
             raise SerenoError("The request is larger than 64 KiB. Put the long text in a note and link to it.")

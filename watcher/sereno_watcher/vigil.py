@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from sereno.alerts import ASLEEP, Alert, Outage
+from sereno.alerts import ASLEEP, STOPPED, Alert, Kind, Outage
 from sereno.settings import Watchdog
 from sereno.times import DAY, Now
 from sereno_watcher.findings import Finding, Patience
@@ -18,6 +18,7 @@ class Vigil:
         self.patience = {
             Patience.NONE: 0.0,
             Patience.INVALID_AFTER: limits.invalid_after,
+            Patience.STALE_AFTER: limits.stale_after,
             Patience.A_PASS: min(2 * limits.heartbeat_every, limits.heartbeat_cold),
         }
         self.active = {alert.id: alert for alert in active}
@@ -36,13 +37,16 @@ class Vigil:
 
     def awake_since(self, moment: float) -> float:
         sleeps = (
-            each.end - max(each.start, moment) for each in self.outages if each.what == ASLEEP and each.end > moment
+            each.end - max(each.start, moment)
+            for each in self.outages
+            if each.what in (ASLEEP, STOPPED) and each.end > moment
         )
         return self.now.wall - moment - sum(sleeps)
 
     def judge(self, findings: Iterable[Finding]) -> None:
         """An alert that is already active stays so, with its `since`, across a restart too."""
         active, first_seen, self.next_due = {}, {}, math.inf
+        unreadable: set[str] = set()
         for finding in findings:
             alert = finding.alert
             if known := self.active.get(alert.id):
@@ -54,4 +58,7 @@ class Vigil:
                 active[alert.id] = alert
             else:
                 self.next_due = min(self.next_due, left)
+                unreadable |= {alert.path} if alert.kind is Kind.INVALID and alert.path else set()
+        # A header that is broken for a moment, as while typing, does not make its card's trouble new.
+        active = {key: each for key, each in self.active.items() if each.path in unreadable} | active
         self.active, self._first_seen = active, first_seen

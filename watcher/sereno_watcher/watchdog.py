@@ -2,12 +2,15 @@
 
 import math
 import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
 
 from sereno import alerts, beats, launch
-from sereno.alerts import URGENT, Alert, Bulletin, Kind, Outage
+from sereno.alerts import STOPPED, URGENT, Alert, Bulletin, Kind, Outage
 from sereno.bus import Mirror
 from sereno.desk import Desk
 from sereno.errors import BoardUnavailable
+from sereno.home import SERVICES
 from sereno.service import News, Post, serve
 from sereno.times import Now
 from sereno.topics import Alarm, Health
@@ -28,7 +31,9 @@ class Watchdog:
         known = self.saved or Bulletin()
         self.vigil = Vigil(self.limits, known.alerts, known.outages)
         self.patrol = Patrol(Desk(post.home, post.config, post.clock), self.vigil.awake_since)
-        self.round = Round([Finding(each) for each in known.alerts if each.kind not in URGENT], known.results, 0.0)
+        self.round = Round(
+            [Finding(each) for each in known.alerts if each.path or each.kind is Kind.PAUSED], known.results, 0.0
+        )
         self.pulses: Pulses | None = None
         self.ping = Ping(self.limits.ping_url, self.limits.heartbeat_every, post.journal)
         self.mirror = Mirror(post.bus, self._retained)
@@ -44,12 +49,14 @@ class Watchdog:
         self.pulses = self.pulses or self._begin(now)
         before = self.vigil.active
         vault = self._walk(now, news)
-        cold = self.pulses.cold(now, news, before)
         if vault:  # they fail because of it, and it has the alert
-            cold = [alert for alert in cold if alert.title not in ("watcher", "dispatcher")]
+            self.pulses.excuse(("watcher", "dispatcher"), now)
         if self.post.home_error:  # nobody can write a beat
-            cold = [beats.unwritable_alert(self.post.home, self.post.home_error, self.config.language, now)]
-        self.vigil.judge([*map(Finding, cold), *vault, *self.round.findings])
+            self.pulses.excuse(SERVICES, now)
+        cold = self.pulses.cold(now, news, before)
+        if self.post.home_error:
+            cold.append(beats.unwritable_alert(self.post.home, self.post.home_error, self.config.language, now))
+        self.vigil.judge([*map(Finding, cold), *vault, *self._of_config(now), *self.round.findings])
         self._record(before, now)
         if not self.config.is_sentinel:
             self._publish(before, news)
@@ -66,7 +73,7 @@ class Watchdog:
     def _begin(self, now: Now) -> Pulses:
         last = beats.read(self.post.home, "watchdog")
         if last and last.good and now.wall - last.good.wall > self.limits.heartbeat_cold:
-            self.vigil.outages = [*self.vigil.outages, Outage("Sereno", last.good.wall, now.wall)]
+            self.vigil.outages = [*self.vigil.outages, Outage(STOPPED, last.good.wall, now.wall)]
         return Pulses(self.post, now)
 
     def _walk(self, now: Now, news: News) -> list[Finding]:
@@ -79,6 +86,14 @@ class Watchdog:
             title = self.config.language.pick("The board", "El tablero")
             return [Finding(Alert("vault-board", Kind.VAULT, title, str(error), now.wall), Patience.INVALID_AFTER)]
         return []
+
+    def _of_config(self, now: Now) -> Iterator[Finding]:
+        if self.post.config_error:
+            kept = self.config.language.pick(" The last good one is in use.", " Se usa la última correcta.")
+            message = self.post.redact(self.post.config_error) + kept
+            yield Finding(
+                Alert("invalid-config", Kind.INVALID, "config.toml", message, now.wall), Patience.INVALID_AFTER
+            )
 
     def _record(self, before: dict[str, Alert], now: Now) -> None:
         active = self.vigil.active
@@ -113,8 +128,20 @@ class Watchdog:
         if health != self.health or news.connected:
             self.health = health
             bus.publish(topics.health, health, retain=True)
-        if news.connected and self.config.broker.home_assistant:
-            bus.publish(topics.discovery, home_assistant.discovery(self.config, topics), retain=True)
+        if news.connected:
+            self._introduce()
+
+    def _introduce(self) -> None:
+        """To Home Assistant; and take the introduction back if that has been switched off, or the name changed."""
+        home, bus, topics = self.post.home, self.post.bus, self.post.topics
+        topic, last = topics.discovery if self.config.broker.home_assistant else "", home.load("discovery.json", str)
+        if topic:
+            bus.publish(topic, home_assistant.discovery(self.config, topics), retain=True)
+        if last and last != topic:
+            bus.publish(last, None, retain=True)
+        if topic != (last or ""):
+            with suppress(OSError):
+                home.save("discovery.json", topic)
 
     def _cover_for_notifier(self) -> None:
         """While the notifier is cold, a child of the watchdog sends the alerts."""
@@ -124,14 +151,14 @@ class Watchdog:
             self._dismiss_stand_in()
         elif self.stand_in is None or self.stand_in.poll() is not None:
             self._dismiss_stand_in()
-            command = launch.python("sereno_notifier.stand_in", "--quiet")
+            command = launch.python("sereno_notifier.stand_in", launch.SUPERVISED)
             self.stand_in = subprocess.Popen(command, stdin=subprocess.PIPE, cwd="/", env=launch.environment(home))
 
     def _dismiss_stand_in(self) -> None:
         if self.stand_in and self.stand_in.stdin:
             self.stand_in.stdin.close()
             try:
-                self.stand_in.wait(3)
+                self.stand_in.wait(min(10, self.limits.heartbeat_cold / 2))
             except subprocess.TimeoutExpired:
                 self.stand_in.kill()
                 self.stand_in.wait()

@@ -13,10 +13,11 @@ from sereno.card import Card
 from sereno.desk import Desk
 from sereno.errors import Flawed
 from sereno.index import Change
+from sereno.readiness import Wait, why_waiting
 from sereno.service import News, Post, serve
 from sereno.survey import Survey
 from sereno.times import DAY, Now, zoned
-from sereno.topics import Counts, Event, EventType, Subject, Summary, summary
+from sereno.topics import Counts, Event, EventType, S, Subject, Summary, summary
 from sereno.vocabulary import Column
 from sereno_watcher import events
 from sereno_watcher.requests import Requests
@@ -36,6 +37,7 @@ class Watcher:
         self._counts: Counts | None = None
         self._expired_until = post.clock() - DAY
         self._republish = False
+        self._problems: dict[str, str] = {}
 
     @property
     def survey(self) -> Survey:
@@ -46,8 +48,9 @@ class Watcher:
         return [self.topics.card("+"), self.topics.request("+")]
 
     def step(self, now: Now, news: News) -> float:
+        self._republish |= news.connected  # noted first, since the rest fails while the board is away
+        self.mirror.audit(news.messages(self.topics.card("+")))
         self.requests.step(news)
-        self._republish |= news.connected
         if news.sweep:
             self.saves.ensure()
         saved = self.saves.take()
@@ -64,7 +67,6 @@ class Watcher:
         if news.sweep:
             self._touch(index.done.changed_between(self._expired_until, a_day_ago))
             self._expired_until = a_day_ago
-        self.mirror.audit(news.messages(self.topics.card("+")))
         self._publish_counts()
         return 0.02 if self.mirror.flush() else math.inf
 
@@ -80,11 +82,16 @@ class Watcher:
         card = min(twins, key=lambda each: each.column is Column.DONE, default=None)
         if card is None or (card.column is Column.DONE and survey.now - survey.stays.since(card) >= DAY):
             return None
-        return summary(Summary, card, survey.stays.since(card))
+        return self._summary(Summary, card)
+
+    def _summary(self, shape: type[S], card: Card) -> S:
+        made, redact = summary(shape, card, self.survey.stays.since(card)), self.post.redact
+        made.reason, made.outputs = made.reason and redact(made.reason), tuple(map(redact, made.outputs))
+        return made
 
     def _summary_after_request(self, card: Card) -> Summary:
         self._announce(self.survey.update(self.post.clock(), ()))
-        return summary(Summary, card, self.survey.stays.since(card))
+        return self._summary(Summary, card)
 
     def _announce(self, changes: list[Change]) -> None:
         for change in changes:
@@ -93,14 +100,25 @@ class Watcher:
             for kind in events.types_of(change, self.post.config.dispatcher.max_attempts):
                 self._publish(kind, card, change.old)
             self._tell(change)
+            if self._is_newly_invalid(change):
+                self._publish(EventType.INVALID, card, change.old)
+                self.post.journal(f"{card.title} · {self._problems[card.path]}")
             self._touch(filter(None, (change.old, change.new)))
 
+    def _is_newly_invalid(self, change: Change) -> bool:
+        before = self._problems.pop(change.old.path, None) if change.old else None
+        hold = why_waiting(change.new, self.survey) if change.new else None
+        if change.new is None or hold is None or hold.wait is not Wait.INVALID:
+            return False
+        self._problems[change.new.path] = hold.text
+        return hold.text != before
+
     def _publish(self, kind: EventType, card: Card, old: Card | None) -> None:
-        data = summary(Subject, card, self.survey.stays.since(card))
+        data = self._summary(Subject, card)
         if kind is EventType.MOVED and old:
             data.from_column, data.from_path = old.column, old.path
-        if kind is EventType.INVALID and card.flaw:
-            data.problem = card.flaw.told(self.desk.language)
+        if kind is EventType.INVALID:
+            data.problem = self.post.redact(self._problems[card.path])
         source, moment = f"/{self.topics.root}", zoned(self.survey.now)
         event = Event("1.0", os.urandom(12).hex(), source, kind, card.key, moment, "application/json", data)
         self.post.bus.publish(self.topics.event(kind), event)
@@ -124,8 +142,6 @@ class Watcher:
         column = new.column.spelled(self.desk.language)
         if old is None:
             self.post.journal(f"{new.title} · {say('new in', 'nueva en')} {column}")
-        if new.flaw and new.flaw != (old and old.flaw):
-            self.post.journal(f"{new.title} · {new.flaw.told(self.desk.language)}")
         known = old.lines if old and old.digest else 0 if new.own_write else new.lines
         with suppress(OSError, Flawed):
             if new.lines > known:

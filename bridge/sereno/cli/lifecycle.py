@@ -40,7 +40,7 @@ def up(vault: str | None, take_over: bool, yes: bool, unattended: bool) -> None:
     named = str(config_file.read(home).get("vault", "")) if vault else ""
     if vault and not (named and os.path.realpath(home.expand(named)) == os.path.realpath(os.path.expanduser(vault))):
         set_up(home, vault, yes=yes)
-    config = configuration.load(home)
+    config = (configuration.load_working if unattended else configuration.load)(home)
     lock = home.occupy("up")
     try:
         _check(home, config, take_over)

@@ -21,7 +21,7 @@ from sereno.times import Now
 
 MAX_BACKOFF = 30.0
 _GLANCE, _IDLE_GLANCE = 0.1, 0.5
-_PATIENCE = 6.0
+_PATIENCE = 12.0  # a delivery under way takes up to ten
 _LEAD = 1.0
 _COLOURS = {" ALERT ": 31, " not sent ": 31, " pass failed": 31, " sent to ": 33, " cleared ": 32}
 
@@ -56,7 +56,7 @@ class Child:
             self.due = time.monotonic() + wait
         if time.monotonic() >= self.due:
             self.started, self.due, self.suspected = time.monotonic(), None, False
-            self.process = _spawn(self.home, launch.MODULES[self.name], "--quiet")
+            self.process = _spawn(self.home, launch.MODULES[self.name], launch.SUPERVISED)
 
     def is_frozen(self, limit: float) -> bool:
         """Twice in a row, since a pause of the whole machine makes everybody look frozen once."""
@@ -104,7 +104,7 @@ def stop_everything(home: Home, known: dict[str, Child]) -> None:
     children = {name: known.get(name) or Child(home, name) for name in SERVICES}
     _stop([children[name] for name in ("watchdog", "notifier", "dispatcher")])
     if home.names("live"):
-        _spawn(home, "sereno_dispatcher.wind_down", "--quiet").wait()
+        _spawn(home, "sereno_dispatcher.wind_down", launch.SUPERVISED).wait()
     _stop([children["watcher"]])
     _stop([children["broker"]])
 
@@ -166,7 +166,7 @@ class Supervisor:
         )
 
     def _broker(self) -> object:
-        return self.config.services, self.config.broker.engine, address.url(self.home, self.config)
+        return self.config.services, self.config.name, self.config.broker.engine, address.url(self.home, self.config)
 
     def _review(self) -> None:
         self.home.reoccupy("up")
@@ -194,4 +194,4 @@ class Supervisor:
 
 if __name__ == "__main__":
     found_home = Home.find()
-    Supervisor(found_home, configuration.load(found_home)).run()
+    Supervisor(found_home, configuration.load_working(found_home)).run()
