@@ -10,6 +10,7 @@ from sereno.card import Card
 from sereno.desk import Desk
 from sereno.edit import Edit, Setting, apply
 from sereno.errors import Flawed, SerenoError
+from sereno.ledger import Ledger, try_now
 from sereno.readiness import Wait, settles_at, why_waiting
 from sereno.runs import Ending, Job, Run
 from sereno.shelves import Profile, Unroutable
@@ -68,7 +69,7 @@ def _from_run(desk: Desk, run: Run, card: Card) -> Edit:
     if added >= MAX_ADDED:
         raise SerenoError(f"A run may add {MAX_ADDED} cards, and this one has. List the rest in a note.")
     run.save("agent/added.json", added + 1)
-    parent = run.job.path.rpartition("/")[2][:-3]
+    parent = run.job.title
     lines = [
         desk.scribe.line(
             say(f"added by {run.job.agent}, from [[{parent}]]", f"añadida por {run.job.agent}, desde [[{parent}]]")
@@ -148,9 +149,22 @@ def retry(desk: Desk, reference: str) -> Card:
             runs.finish_outside(desk.home, card.key, Ending(Mark.RETURNED))
             card = moves.release(scribe, card, Mark.RETURNED, how)
             return moves.unblock(scribe, card, how) if card.blocked or card.attempts else card
+        woken = _wake_runner(desk, card)
         if not (card.blocked or card.attempts or card.reason):
+            if woken:
+                return card
             raise SerenoError(f"'{card.title}' is neither blocked nor failed. `sereno list` says why it waits.")
         return moves.unblock(scribe, card, how)
+
+
+def _wake_runner(desk: Desk, card: Card) -> bool:
+    """If the card's runner is paused, have it tried now."""
+    with suppress(Unroutable):
+        if (runner := desk.shelves.route(card).runner) in Ledger.load(desk.home).pauses:
+            desk.home.write(try_now(runner), b"")
+            desk.home.ring("dispatcher")
+            return True
+    return False
 
 
 def scar(desk: Desk, name: str, lesson: str) -> Profile:

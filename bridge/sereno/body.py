@@ -102,7 +102,7 @@ def append(
         return text + gap + eol.join([f"## {section.spelled(language)}", "", *lines, ""])
     begin, end = last
     rest = text[end:] or eol
-    if re.match(r"\r?\n[ \t]+\S", rest):  # an indented instruction would become part of the new line
+    if re.match(r"\r?\n[ \t].*\S", rest):  # an indented instruction would become part of the new line
         rest = eol + rest
     if replace_last:
         return text[:begin] + eol.join(lines) + rest

@@ -24,6 +24,8 @@ _COPY_ID = re.compile(r"(.+)--(\d{9,11})")
 _MARKS = {spelling: mark for mark in Mark for spelling in mark.spellings}
 _MARK = re.compile(f"({'|'.join(_MARKS)})\\b")
 _RENAMED = re.compile(r"(?:renamed|renombrada): .*?'(.+)'")
+# What editors change by themselves: a list's marker, a table's rule and a block's id.
+_LAYOUT = re.compile(r"(?m)^[ \t]*+(?:[-*+](?=[ \t])|\|[-|: \t]*+\r?$)| \^\w++\r?$")
 _RUN = re.compile(r"\((?:run|ejecución) ([a-z0-9]+)\)$")
 
 
@@ -69,6 +71,11 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     def modified(self) -> float:
         # A synced file may carry an mtime from a clock that runs ahead.
         return min(self.stamp[2], self.stamp[3]) / 1e9
+
+    @property
+    def touched(self) -> float:
+        """When the file was last written or moved, on this machine."""
+        return self.stamp[3] / 1e9
 
     @property
     def own_write(self) -> bool:
@@ -206,6 +213,8 @@ def _with_log(card: Card, log: list[LogLine]) -> Card:
                 claims, run, said = claims + 1, named[1] if named else "", ""
         elif renamed := _RENAMED.fullmatch(line.text):
             former = fold(renamed[1])
+    if last in CLOSING and (card.claimed or 0) > marked_at + 61:  # an agent has since taken it by hand
+        last = None
     return replace(
         card,
         lines=len(log),
@@ -223,5 +232,5 @@ def _with_log(card: Card, log: list[LogLine]) -> Card:
 def _digest(instructions: str) -> str:
     if "[" in instructions:  # ticking a box, and the date that the Tasks plugin adds, change nothing
         instructions = re.sub(r"\[[xX/-]\]|✅ \d{4}-\d\d-\d\d", lambda m: "[]" * (m[0][0] == "["), instructions)
-    words = "".join(instructions.split())
+    words = "".join(_LAYOUT.sub("", instructions).split())
     return short_hash(words) if words else ""

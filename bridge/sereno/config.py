@@ -224,15 +224,17 @@ def _runner(name: str, runner: Runner, home: Home, vault: str) -> Runner:
     if not runner.is_model and (runner.allow or runner.add_dirs):
         raise _Wrong(f"`runners.{name}` is a command, which `allow` and `add_dirs` do not confine. Delete them.")
     command = [_argument(word, place, home) for place, word in enumerate(runner.command or (runner.kind,))]
-    if vault and not runner.trust_vault and (script := _script_in(vault, command)):
+    args = tuple(_argument(word, 1, home) for word in runner.args)
+    if vault and not runner.trust_vault and (script := _script_in(vault, [*command, *args])):
         raise _Wrong(
-            f"`runners.{name}.command` would run {script} from the vault, where any agent can rewrite it. "
+            f"`runners.{name}.command` names {script}, which is not in {home.root}. It would be run from the vault, "
+            "where any agent can write it. "
             "Put it in the home or elsewhere outside the vault, or set `trust_vault = true` on the runner."
         )
     return replace(
         runner,
         command=tuple(command),
-        args=tuple(_argument(word, 1, home) for word in runner.args),
+        args=args,
         add_dirs=tuple(map(home.expand, runner.add_dirs)),
         env_file=runner.env_file and home.expand(runner.env_file),
     )

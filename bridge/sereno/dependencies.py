@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -35,7 +36,9 @@ class Dependencies:
         best = max(found, key=lambda c: (c is not card, c.column is not Column.DONE, c.changed_state), default=None)
         if best is None or best.column is not Column.SCHEDULED:
             return Dependency(link, best)
-        newest = next(self.index.copies(best.key), None)
+        later = takewhile(lambda each: each.id > card.id, self.index.copies(card.copy_of[0]) if card.copy_of else ())
+        overtaken = any(each.claims for each in later)  # then the newer copies belong to those that came after it
+        newest = next((each for each in self.index.copies(best.key) if not overtaken or each.slot <= card.slot), None)
         previous = self.previous_copy(card)
         if newest and previous and newest.column is Column.DONE:
             # The previous copy waited for whatever had been claimed by then, and so used it.

@@ -59,12 +59,16 @@ def _against_nothing(card: Card, desk: Desk) -> str | None:
     say = desk.language.pick
     if not (card.reason or card.said):
         return say("nothing to do needs a `reason`.", "nada que hacer necesita un `motivo`.")
+    profile = desk.shelves.profile_named(card.agent) if card.agent else None
     with suppress(Unroutable):
-        for contract in desk.shelves.contracts_named(desk.shelves.route(card).consumes):
-            if breaches := list(desk.inspector.breaches(contract)):
-                more = f" (+{len(breaches) - 1})" if len(breaches) > 1 else ""
-                waiting = say("there is work that was not understood", "hay trabajo que no se ha entendido")
-                return f"{waiting}: {breaches[0].path}{more} {breaches[0].cause}"
+        profile = profile or desk.shelves.route(card)
+    if profile and profile.flaw:  # so what it consumes is not known
+        return f"{profile.path}, {profile.flaw.told(desk.language)}"
+    for contract in desk.shelves.contracts_named(profile.consumes if profile else ()):
+        if breaches := list(desk.inspector.breaches(contract)):
+            more = f" (+{len(breaches) - 1})" if len(breaches) > 1 else ""
+            waiting = say("there is work that was not understood", "hay trabajo que no se ha entendido")
+            return f"{waiting}: {breaches[0].path}{more} {breaches[0].cause}"
     return None
 
 

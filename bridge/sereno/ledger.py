@@ -4,9 +4,15 @@ from msgspec import Struct
 
 from sereno import times
 from sereno.home import Home
+from sereno.inert import short_hash
 from sereno.runs import Trouble
 
 FILE = "ledger.json"
+
+
+def try_now(runner: str) -> str:
+    """The file that asks the dispatcher to try a paused runner at once."""
+    return f"try-now/{short_hash(runner)}"
 
 
 class Pause(Struct, frozen=True):

@@ -5,6 +5,7 @@ import posixpath
 import re
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -82,10 +83,14 @@ class Vault:
             path += "/" + next((name for name in names if fold(name) == fold(part)), part)
         return os.path.normpath(path) if os.path.isdir(path) else None
 
-    def shown(self, path: str) -> str:
-        """A link to a note in the vault, or else the path."""
-        inside = path.removeprefix(self.root + "/")
-        return path if inside == path or os.path.isdir(path) else f"[[{inside.removesuffix('.md')}]]"
+    def shown(self, outputs: Iterable[str]) -> str:
+        """As a person reads them: a plain path to a file in the vault becomes a link."""
+        return ", ".join(map(self._linked, outputs))
+
+    def _linked(self, output: str) -> str:
+        inside = os.path.normpath(output).removeprefix(self.root + "/")
+        linkable = not re.search(r"^[./]|[\[\]|#^]", inside) and os.path.isfile(f"{self.root}/{inside}")
+        return f"[[{inside}]]" if linkable else output
 
     def _ending_in(self, wanted: str) -> list[str]:
         paths = self._paths_named.get(wanted.rpartition("/")[2], [])

@@ -17,14 +17,20 @@ def in_header(others: Iterable[Entry]) -> Flaw | None:
     for entry in others:
         key = squash(entry.key)
         words = [entry.value] if isinstance(entry.value, str) else entry.value or ()
-        says_so = key in ("status", "state", "estado") and Field.BLOCKED in map(Field.read, words)
-        if says_so or (Answer.YES in map(Answer.read, words) and _misspelt(key)):
+        if key in ("kanbanplugin", "excalidrawplugin"):
+            return Flaw(entry.line, "it is a plugin's file. Move it out.", "es de un plugin. Sácala de la columna.")
+        says_so = key in ("status", "state", "estado") and any(map(_holds, words))
+        if says_so or (Answer.YES in map(Answer.read, words) and (_holds(key) or _misspelt(key))):
             return Flaw(
                 entry.line,
                 f"`{entry.key}` looks as if it holds this card. Use `blocked` or `draft` for that, or delete it.",
                 f"`{entry.key}` parece retener esta tarjeta. Usa `bloqueada` o `borrador`, o bórrala.",
             )
     return None
+
+
+def _holds(word: str) -> bool:
+    return bool(re.fullmatch(r"blocked|cancell?ed|paused|(?:on)?hold|(?:bloquead|cancelad|pausad)[ao]", squash(word)))
 
 
 def _misspelt(key: str) -> bool:

@@ -27,6 +27,7 @@ def stamping(scribe: Scribe, card: Card, job: Job, remark: str = "") -> Edit:
     say = scribe.language.pick
     result = card.result.spelled(scribe.language) if card.result else ""
     old = {Field.RESULT: result, Field.OUTPUTS: ", ".join(card.outputs), Field.REASON: card.reason}
+    old |= {Field.AGENT: card.agent} if card.mark is None and not remark else {}
     left = {field: text for field, text in old.items() if text and not card.blocked}
     lines = [scribe.line(remark)] if remark else []
     if left:
@@ -35,7 +36,7 @@ def stamping(scribe: Scribe, card: Card, job: Job, remark: str = "") -> Edit:
     run = say(f" (run {job.run})", f" (ejecución {job.run})") if job.runner else ""
     lines.append(scribe.line(say("claimed by ", "reclamada por ") + speaker(job.agent) + run))
     fields: dict[Field, Setting] = {Field.ID: job.card} if card.id != job.card else {}
-    fields |= {Field.AGENT: job.agent, Field.CLAIMED: job.claimed, **dict.fromkeys(left)}
+    fields |= {**dict.fromkeys(left), Field.AGENT: job.agent, Field.CLAIMED: job.claimed}
     if card.mark in CLOSING and card.attempts:
         fields[Field.ATTEMPTS] = 0
     return Edit(fields, lines)

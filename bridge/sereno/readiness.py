@@ -94,7 +94,7 @@ def _blocked(card: Card, survey: Survey) -> Hold | None:
 def _owed(card: Card, survey: Survey) -> Hold | None:
     """What the card's own fields ask for, before any thought of running it."""
     say = survey.desk.language.pick
-    if card.key in survey.live:
+    if survey.run_of(card):
         return Hold(Wait.BUSY, say("its last run has not ended yet", "su última ejecución aún no ha terminado"))
     if card.result is Result.CANCELLED and card.mark is not Mark.CANCELLED and card.column is Column.PENDING:
         return Hold(Wait.CANCELLED, say("cancelled, and about to be closed", "cancelada, a punto de cerrarse"))
@@ -118,6 +118,10 @@ def _unfinished(card: Card, survey: Survey) -> Hold | None:
             Wait.UNFINISHED,
             say("it is a draft. Untick `draft` to run it.", "es un borrador. Desmarca `borrador` para ejecutarla."),
         )
+    if card.column is Column.SCHEDULED and card.result is Result.CANCELLED:
+        return Hold(Wait.UNFINISHED, say("it is cancelled.", "está cancelada."))
+    if card.path.endswith(f"/{card.title}/{card.title}.md") and Column.read(card.title):
+        return Hold(Wait.UNFINISHED, say("it is a folder note. Move it out.", "es una nota de carpeta. Sácala."))
     if not card.digest:
         return Hold(
             Wait.UNFINISHED, say("it is empty. Write its instructions.", "está vacía. Escribe sus instrucciones.")
@@ -205,7 +209,8 @@ def _for_others(card: Card, survey: Survey) -> Hold | None:
 
 def _for_inputs(card: Card, survey: Survey) -> Hold | None:
     for link in card.inputs:
-        if not is_url(target(link)) and survey.desk.vault.resolve(link, card.path) is None:
+        itself = survey.desk.board.absolute(card.path)
+        if not is_url(target(link)) and survey.desk.vault.resolve(link, card.path) in (None, itself):
             return Hold(
                 Wait.DOOMED,
                 survey.desk.language.pick(f"its input {link} does not exist", f"su entrada {link} no existe"),
@@ -216,7 +221,9 @@ def _for_inputs(card: Card, survey: Survey) -> Hold | None:
 def _for_runner(profile: Profile, survey: Survey) -> Hold | None:
     say, limits, working = survey.desk.language.pick, survey.desk.config.dispatcher, survey.working
     pause = survey.ledger.pauses.get(profile.runner)
-    if pause and (pause.until > survey.now or any(job.runner == profile.runner for job in working)):
+    if pause and (
+        pause.until > survey.now or any(job.runner == profile.runner and job.claimed >= pause.until for job in working)
+    ):
         text = say(f"runner '{profile.runner}' is paused: ", f"el ejecutor '{profile.runner}' está en pausa: ")
         return Hold(Wait.PAUSED, text + pause.detail, pause.until if pause.until > survey.now else math.inf)
     if survey.desk.shelves.runner(profile).is_model and (

@@ -35,10 +35,15 @@ class Job(Struct, frozen=True, kw_only=True):
     foreign_keys: tuple[str, ...] = ()
     boot: str = ""  # after another boot, a missing record may only have been lost
 
+    @property
+    def title(self) -> str:
+        return self.path.rpartition("/")[2][:-3]
+
 
 class Started(Struct, frozen=True):
-    pid: int
+    pid: int  # 0 until the agent exists
     boot: str
+    keeper: int
 
 
 class Cause(StrEnum):
@@ -101,6 +106,7 @@ class Verdict(Struct, frozen=True):
     result: Result | None
     reason: str = ""
     outputs: tuple[str, ...] = ()
+    say: str = ""
 
 
 class Ending(Struct, frozen=True):
@@ -111,7 +117,7 @@ class Ending(Struct, frozen=True):
 
 JOB, STARTED, STOP, EXIT, ACCOUNT = "job.json", "started.json", "stop.json", "exit.json", "account.json"
 VERDICT, ENDING, TRANSCRIPT, PROMPT, LOCK = "agent/verdict.json", "ending.json", "transcript.log", "prompt.md", "lock"
-PARKED = "parked"  # dead, and waiting only for its card to become readable
+PARKED = "parked"  # dead and booked: it holds no worker, though its card may not have been told yet
 
 
 class Run(Store):

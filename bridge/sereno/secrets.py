@@ -38,9 +38,17 @@ def variables(runner: Runner) -> dict[str, str]:
 
 class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
+        self.secrets: list[str] = []
+        self._add(secrets)
+
+    def _add(self, secrets: Iterable[str]) -> None:
         plain = set(filter(None, secrets))
         in_json = {msgspec.json.encode(secret).decode()[1:-1] for secret in plain}
-        self.secrets = sorted(plain | in_json, key=len, reverse=True)
+        self.secrets = sorted(plain | in_json | set(self.secrets), key=len, reverse=True)
+
+    def learn(self, values: Iterable[str]) -> None:
+        """The values of variables, of which the short ones are too likely to be ordinary words."""
+        self._add(part for value in values for part in (value, *value.splitlines()) if len(part) >= MIN_VARIABLE)
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:
@@ -62,9 +70,12 @@ class Redactor:
         for runner in config.runners.values():
             values += runner.env.values()
             with suppress(SerenoError):  # the launch reports it
-                values += variables(runner).values()
-        secrets += [part for value in values for part in (value, *value.splitlines()) if len(part) >= MIN_VARIABLE]
-        return cls(secrets)
+                own = variables(runner)
+                # An agent keeps the value that it started with, though the file may have changed since.
+                values += [*own.values(), *(os.environ.get(name, "") for name in own if "SERENO_RUN" in os.environ)]
+        redactor = cls(secrets)
+        redactor.learn(values)
+        return redactor
 
 
 def _tokens(url: str) -> Iterator[str]:

@@ -73,7 +73,8 @@ class Runner(Struct, frozen=True):
     @property
     def reaches_outside(self) -> bool:
         beyond_reading = any(not re.fullmatch(r"Web(Search|Fetch)(\(.*\))?", rule) for rule in self.allow)
-        return self.is_model and (beyond_reading or bool(self.add_dirs))
+        open_network = self.kind == "codex" and "WebFetch" in self.allow
+        return self.is_model and (beyond_reading or open_network or bool(self.add_dirs) or "--add-dir" in self.args)
 
 
 class Config(Struct, frozen=True):

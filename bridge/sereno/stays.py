@@ -38,7 +38,7 @@ class Stays:
             if stay and stay.claims == card.claims and card.column is not Column.DONE:
                 self._stays[card.path] = stay if stay.was_blocked == card.blocked else _kept(stay, card)
             elif not card.closed:
-                moved_meanwhile = card.title in left and card.stamp[3] / 1e9 >= saved.saved - 1
+                moved_meanwhile = card.title in left and card.touched >= saved.saved - 1
                 self._follow(card, _first_met(card, now), arrived=stay is not None or moved_meanwhile)
 
     def follow(self, changes: list[Change], now: float) -> None:
@@ -64,7 +64,7 @@ class Stays:
         """Whether somebody has unticked `blocked` since Sereno last wrote to the card."""
         if card.blocked or card.mark in CLOSING:
             return False
-        return card.mark in BLOCKING or bool(card.reason) or self._stays[card.path].was_blocked
+        return card.mark in BLOCKING or bool(card.reason and card.attempts) or self._stays[card.path].was_blocked
 
     def is_unjudged(self, card: Card) -> bool:
         return card.column is Column.DONE and card.path in self._stays

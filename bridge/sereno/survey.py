@@ -13,6 +13,7 @@ from sereno.index import Change, Index
 from sereno.ledger import Ledger
 from sereno.runs import Job, Run
 from sereno.stays import Stays
+from sereno.vocabulary import Column, fold
 
 
 class Survey:
@@ -72,6 +73,16 @@ class Survey:
         spent = self.ledger.today(self.now)
         return sum(spent.values()) - sum(spent.get(job.run, 0.0) for job in self.working)
 
+    def run_of(self, card: Card) -> Run | None:
+        """By id; or by name, for a card that has lost its id to a broken header or to an older copy."""
+        if card.id:
+            return self.live.get(card.key)
+        namesakes = (run for run in self.live.values() if fold(run.job.title) == card.name)
+        # What was in `done` before the run began is another card.
+        return next(
+            (r for r in namesakes if card.column is not Column.DONE or card.touched >= r.job.claimed - 0.1), None
+        )
+
     def is_finished(self, card: Card) -> bool:
         """In `done`, past the gate, and with its run dead."""
-        return card.path not in self.index.open and not self.stays.is_unjudged(card) and card.key not in self.live
+        return card.path not in self.index.open and not self.stays.is_unjudged(card) and not self.run_of(card)

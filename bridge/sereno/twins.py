@@ -1,5 +1,6 @@
 """Copies that sync tools and people leave behind, which must not run as if they were new work."""
 
+import math
 import re
 
 from sereno.card import Card
@@ -32,8 +33,10 @@ def trouble(card: Card, survey: Survey) -> str | None:
                 f"it has the same name as {twin.path}. Delete or rename one of them.",
                 f"se llama igual que {twin.path}. Borra o renombra una de las dos.",
             )
-        recent = twin.column is not Column.DONE or survey.now - twin.changed_state < DAY
-        if not card.id and twin.claims and twin.digest == card.digest and recent:
+        # By when the copy came, so that the hold does not run out. One that came during the run may be edited too.
+        recent = twin.column is not Column.DONE or card.touched - twin.changed_state < DAY
+        meanwhile = (twin.claimed or math.inf) <= card.touched < twin.changed_state and twin.own_write
+        if not card.id and twin.claims and recent and (twin.digest == card.digest or meanwhile):
             return say(
                 f"it looks like {twin.path}, which has just run. Delete it; or, to run it again, rename it.",
                 f"parece {twin.path}, que acaba de ejecutarse. Bórrala; o, para repetirla, renómbrala.",

@@ -41,7 +41,7 @@ def done(desk: Desk, reference: str | None, outputs: Sequence[str], say: str = "
         _check_open(card, run, closing=True)
         if refusal := gate.refusal(replace(card, outputs=named), Result.DONE, desk):
             raise SerenoError(f"Not closed: {refusal}")
-        return _record(desk, card, run, Verdict(Result.DONE, outputs=named), one_line(say))
+        return _record(desk, card, run, Verdict(Result.DONE, "", named, desk.scribe.tidy(say)), one_line(say))
 
 
 def nothing(desk: Desk, reference: str | None, reason: str) -> Card:
@@ -118,7 +118,7 @@ def _record(desk: Desk, card: Card, run: Run | None, verdict: Verdict, words: st
             run.save(runs.VERDICT, verdict)
         return card
     mark = {Result.DONE: Mark.DONE, Result.NOTHING: Mark.NOTHING, None: Mark.BLOCKED}[verdict.result]
-    detail = verdict.reason or ", ".join(verdict.outputs)
+    detail = verdict.reason or desk.vault.shown(verdict.outputs)
     card = moves.release(
         scribe, card, mark, detail, fields_of(verdict, card), lines if verdict.result or words != detail else []
     )

@@ -1,8 +1,10 @@
 """The dispatcher's pen for the ledger: the day's spending, and which runners are paused."""
 
 import msgspec
+from msgspec.structs import replace
 
-from sereno import ledger, runs, times
+from sereno import ledger, programs, runs, times
+from sereno.errors import SerenoError
 from sereno.home import Home
 from sereno.ledger import Ledger, Pause
 from sereno.runs import Account, Job, Trouble
@@ -42,7 +44,8 @@ class Books:
         # Runs that were already under way tell of the same trouble, and do not lengthen the wait.
         strikes = before.strikes + (job.claimed >= before.until) if before else 1
         backoff = max(self.retry_after, min(max(self.retry_after, 1) * 2 ** min(strikes - 1, 20), MAX_BACKOFF))
-        until = resets_at if resets_at and now < resets_at < now + 32 * DAY else now + backoff
+        stated = resets_at if trouble is Trouble.QUOTA else None
+        until = stated if stated and now < stated < now + 32 * DAY else now + backoff
         since, until = (before.since, max(until, before.until)) if before else (now, until)
         self.ledger.pauses[job.runner] = Pause(trouble, detail, since, until, strikes)
 
@@ -51,17 +54,31 @@ class Books:
         if pause and job.claimed >= pause.until:
             del self.ledger.pauses[job.runner]
 
-    def review_pauses(self, survey: Survey) -> None:
-        """A pause ends once a run is seen working."""
+    def resume_working(self, survey: Survey) -> None:
+        """A model that is seen working ends its runner's pause. A command has to finish to show as much."""
         for run in survey.live.values() if self.ledger.pauses else ():
             account = run.load(runs.ACCOUNT, Account)
-            lasting = run.job.kind == "command" and survey.now - run.job.claimed > 30
-            if run.is_kept and (lasting or (account and account.began and not account.trouble)):
+            if account and account.began and not account.trouble and run.is_kept:
                 self.resume(run.job)
+
+    def reconsider_pauses(self, survey: Survey) -> None:
+        """Look for a missing program without troubling a card, and heed `sereno retry`."""
+        desk = survey.desk
+        for name, pause in list(self.ledger.pauses.items()):
+            if all(profile.runner != name for profile in desk.shelves.profiles.values()):
+                del self.ledger.pauses[name]
+            elif self.home.has(ledger.try_now(name)):
+                self.home.delete(ledger.try_now(name))
+                self.ledger.pauses[name] = replace(pause, until=min(pause.until, survey.now))
+            elif pause.trouble is Trouble.PROGRAM:
+                try:
+                    programs.find(desk, desk.config.runners[name])
+                except SerenoError:
+                    next_sweep = survey.now + desk.config.watchdog.heartbeat_every
+                    self.ledger.pauses[name] = replace(pause, until=next_sweep + 1)
 
     def drop_idle_pauses(self, survey: Survey) -> None:
         """Those that no card has tried for an hour. Call it once every card that wants a runner has had its turn."""
-        busy = {job.runner for job in survey.working}
         for runner, pause in list(self.ledger.pauses.items()):
-            if runner not in survey.desk.config.runners or (runner not in busy and survey.now > pause.until + HOUR):
+            if survey.now > pause.until + HOUR and all(job.runner != runner for job in survey.working):
                 del self.ledger.pauses[runner]

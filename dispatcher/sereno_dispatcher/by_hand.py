@@ -38,7 +38,7 @@ def judge(card: Card, survey: Survey) -> None:
         result = outcomes.asked_result(card) or Result.DONE
         refusal = gate.refusal(card, result, desk)
         refused = refusal and Outcome(Mark.BLOCKED, outcomes.refused(refusal, desk.language))
-        outcome = refused or outcomes.closing(card, result)
+        outcome = refused or outcomes.closing(card, result, desk.vault)
     else:
         outcome = Outcome(Mark.MANUAL, "")
     moves.release(desk.scribe, card, outcome.mark, outcome.detail)

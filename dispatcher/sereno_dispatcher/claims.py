@@ -1,9 +1,8 @@
 """Takes a ready card and starts its run, in an order that a kill between any two steps can be recovered from."""
 
 import os
-import shutil
 
-from sereno import disk, moves, owner, runs
+from sereno import disk, moves, owner, programs, runs
 from sereno.card import Card, key_of, new_id
 from sereno.errors import SerenoError
 from sereno.machine import boot_id
@@ -57,19 +56,20 @@ def start(card: Card, survey: Survey, books: Books, nursery: Nursery) -> Run | N
             if card.digest != job.digest or card.blocked or card.draft:  # saved in the instant of the move
                 return run
             card = moves.stamp(scribe, card, job)
-            run.write(runs.PROMPT, desk.redact(prompt.with_card(briefing, card, survey)).encode())
             try:
-                nursery.start(_order(survey, profile, run), lock)
+                order = _order(survey, profile, run)
             except SerenoError as error:
                 run.save(runs.EXIT, Exit(cause=Cause.UNSTARTABLE, last_words=str(error)))
+                return run
+            run.write(runs.PROMPT, desk.redact(prompt.with_card(briefing, card, survey)).encode())
+            nursery.start(order, lock)
     return run
 
 
 def _order(survey: Survey, profile: Profile, run: Run) -> Launch:
     desk = survey.desk
     runners.provide_sereno(desk)
-    command = runners.command(desk, profile, run)
-    environment = runners.environment(desk, desk.shelves.runner(profile), run)
-    if not shutil.which(command[0], path=environment["PATH"]):
-        raise SerenoError(command[0] + desk.language.pick(" is missing or not executable", " falta o no es ejecutable"))
-    return Launch(run.root, command, environment, desk.config.vault, desk.redact.secrets)
+    runner = desk.shelves.runner(profile)
+    programs.find(desk, runner)
+    environment = runners.environment(desk, runner, run)
+    return Launch(run.root, runners.command(desk, profile, run), environment, desk.config.vault, desk.redact.secrets)

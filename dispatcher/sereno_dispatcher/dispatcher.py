@@ -13,7 +13,7 @@ from sereno.readiness import Wait, settles_at, why_waiting
 from sereno.service import News, Post, serve
 from sereno.survey import Survey
 from sereno.times import Now
-from sereno.vocabulary import Column
+from sereno.vocabulary import Column, Mark
 from sereno_dispatcher import by_hand, claims, oversight, pruning, runners, schedules, settlement
 from sereno_dispatcher.books import Books
 from sereno_dispatcher.nursery import Nursery
@@ -54,6 +54,8 @@ class Dispatcher:
         self._due = math.inf if thorough else self._due
         self.look(news.paths(self.post.topics))
         self.oversee()
+        if news.sweep:
+            self.books.reconsider_pauses(self.survey)
         self._judge_arrivals()
         self._tend_schedules()
         self._start_ready(thorough)
@@ -92,12 +94,12 @@ class Dispatcher:
                 self.look([run.job.path, card.path] if card else None)
                 settlement.settle(run, exit, oversight.card_of(run, survey), survey, self.books)
                 self.look()
-        self.books.review_pauses(survey)
+        self.books.resume_working(survey)
 
     def _judge_arrivals(self) -> None:
         survey = self.survey
         for card in survey.stays.unjudged():
-            unheld = card.key not in survey.live and why_waiting(card, survey) is None
+            unheld = not survey.run_of(card) and why_waiting(card, survey) is None
             if unheld and self._has_come(by_hand.judged_at(card, survey)):
                 with self._isolated(card.path), self.desk.scribe.locked():
                     if self.desk.scribe.is_current(card):
@@ -121,6 +123,8 @@ class Dispatcher:
         survey, changed, self._changed = self.survey, self._changed, set()
         if thorough or self._has_room():
             queue = in_turn(survey)
+            if any(pause.strikes > 1 for pause in self.books.ledger.pauses.values()):
+                queue.sort(key=lambda card: card.mark is Mark.RETURNED)  # the trouble may be one card's own
         else:
             queue = [
                 card for path in changed if (card := survey.index.open.get(path)) and card.column is Column.PENDING

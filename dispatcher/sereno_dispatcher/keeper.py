@@ -61,13 +61,13 @@ class Keeper:
         for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_signal)
         adopts = sys.platform == "linux" and not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        self.run.save(runs.STARTED, Started(0, boot_id()))
+        self.run.save(runs.STARTED, Started(0, boot_id(), os.getpid()))
         try:
             agent = self._spawn()
         except (OSError, ValueError) as error:
             self.run.save(runs.EXIT, Exit(cause=Cause.UNSTARTABLE, last_words=explain(error)))
             return
-        self.run.save(runs.STARTED, Started(agent.pid, boot_id()))
+        self.run.save(runs.STARTED, Started(agent.pid, boot_id(), os.getpid()))
         cause = None
         while agent.poll() is None and (cause := self._reason_to_stop()) is None:
             self._relay(_GLANCE, bell)

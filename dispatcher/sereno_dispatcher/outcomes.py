@@ -1,4 +1,4 @@
-"""What a dead run comes to. Pure: the facts go in, and a mark and its reason come out."""
+"""What a dead run comes to. The facts go in, and a mark and its reason come out."""
 
 import signal
 
@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from sereno import times
 from sereno.card import Card
+from sereno.links import Vault
 from sereno.runs import Account, Cause, Denial, Exit, Job, Trouble
 from sereno.vocabulary import Column, Language, Mark, Result
 from sereno_dispatcher.runners import allow_rule
@@ -99,13 +100,13 @@ def _by_verdict(facts: Facts) -> Outcome | None:
         return None
     if facts.refusal:
         return Outcome(Mark.BLOCKED, refused(facts.refusal, facts.language))
-    return closing(card, result)
+    return closing(card, result, Vault(facts.vault))
 
 
-def closing(card: Card, result: Result) -> Outcome:
+def closing(card: Card, result: Result, vault: Vault) -> Outcome:
     if result is Result.NOTHING:
         return Outcome(Mark.NOTHING, card.reason or card.said)
-    return Outcome(Mark.DONE, ", ".join(card.outputs))
+    return Outcome(Mark.DONE, vault.shown(card.outputs))
 
 
 def refused(refusal: str, language: Language) -> str:
@@ -126,6 +127,8 @@ def denied(denial: Denial, facts: Facts) -> str:
 
 def _by_owner(facts: Facts) -> Outcome | None:
     say, card, cause = facts.language.pick, facts.card, facts.exit.cause
+    if card.digest != facts.job.digest and facts.job.ask_before_rerun and facts.began:
+        return _failed(facts, say("its instructions changed during the run", "sus instrucciones cambiaron a medias"))
     if card.digest != facts.job.digest:
         return Outcome(
             Mark.BLOCKED,

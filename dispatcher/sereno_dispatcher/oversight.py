@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sereno import disk, moves, owner, runs
 from sereno.card import Card
 from sereno.machine import boot_id
-from sereno.runs import Cause, Exit, Run, Stop
+from sereno.runs import Cause, Exit, Run, Stop, Verdict
 from sereno.shelves import Unroutable
 from sereno.survey import Survey
 from sereno.vocabulary import Column, Mark, Result, fold
@@ -19,12 +19,10 @@ from sereno_dispatcher.keeper import MAX_PATIENCE
 
 
 def card_of(run: Run, survey: Survey) -> Card | None:
-    """By id; or by name, if its header is broken or an old copy was saved over it."""
-    namesakes = survey.index.named(fold(run.job.path.rpartition("/")[2][:-3]))
-    nameless = (
-        c for c in namesakes if not c.id and (c.path == run.job.path or (c.flaw and c.path in survey.index.open))
+    namesakes = (
+        card for card in survey.index.named(fold(run.job.title)) if (r := survey.run_of(card)) and r.job == run.job
     )
-    found = survey.index.with_key(run.key) or nameless
+    found = survey.index.with_key(run.key) or namesakes
     return max(found, key=lambda c: (c.path == run.job.path, c.column is Column.RUNNING, c.claims), default=None)
 
 
@@ -92,15 +90,20 @@ def _wanted_stop(run: Run, card: Card | None) -> Stop | None:
     if card is None or card.column is not Column.RUNNING:
         return Stop(Cause.MOVED, run.job.grace)
     held = card.blocked or card.result is Result.CANCELLED
-    if not (held or card.digest != run.job.digest) or run.has(runs.VERDICT):
+    if not held and card.digest == run.job.digest:
         return None
-    return Stop(Cause.BLOCKED, run.job.grace) if held else Stop(Cause.EDITED, min(run.job.grace, 1.0))
+    verdict = run.load(runs.VERDICT, Verdict)
+    if held and (verdict is None or verdict.result):  # not by the agent's own `block`
+        return Stop(Cause.BLOCKED, run.job.grace)
+    return None if verdict else Stop(Cause.EDITED, min(run.job.grace, 1.0))
 
 
 def is_orphan(card: Card, survey: Survey) -> bool:
     """It says that a run holds it, and the home knows of no such live run."""
-    claimed = card.mark is Mark.CLAIMED and card.run and card.agent and not card.flaw
-    return bool(claimed) and card.key not in survey.live and len(survey.index.with_key(card.key)) == 1
+    if not (card.mark is Mark.CLAIMED and card.id and card.run and card.agent) or card.flaw:
+        return False
+    known = card.key in survey.live or any(run.job.run == card.run for run in survey.live.values())
+    return not known and len(survey.index.with_key(card.key)) == 1
 
 
 def recover(card: Card, survey: Survey) -> None:

@@ -7,6 +7,7 @@ import sys
 
 import msgspec
 
+from sereno import programs
 from sereno.config import is_inside
 from sereno.desk import Desk
 from sereno.runs import Denial, Run
@@ -91,15 +92,9 @@ def allow_rule(denial: Denial, vault: str) -> str | None:
     return denial.tool
 
 
-def search_path(desk: Desk, runner: Runner, own: dict[str, str]) -> str:
-    """The agent starts in the vault, so a relative entry would find programs there."""
-    folders = own.get("PATH", os.environ.get("PATH", os.defpath)).split(os.pathsep)
-    safe = (f for f in folders if runner.trust_vault or (os.path.isabs(f) and not is_inside(f, desk.config.vault)))
-    return os.pathsep.join([desk.home.path("bin"), *safe])
-
-
 def environment(desk: Desk, runner: Runner, run: Run) -> dict[str, str]:
     inherited, own = re.compile(_INHERITED + _OF_ITS_CLI[runner.kind]), variables(runner)
+    desk.redact.learn(own.values())  # its `env_file` may have changed
     found = {name: value for name, value in os.environ.items() if inherited.fullmatch(name)}
     if not runner.trust_vault:
         # Python would import from its working folder, and git would run a monitor that the vault's config names.
@@ -109,7 +104,7 @@ def environment(desk: Desk, runner: Runner, run: Run) -> dict[str, str]:
     return {
         **found,
         **own,
-        "PATH": search_path(desk, runner, own),
+        "PATH": programs.search_path(desk, runner),
         "SERENO_HOME": desk.home.root,
         "SERENO_VAULT": desk.config.vault,
         "SERENO_CARD": run.job.card,

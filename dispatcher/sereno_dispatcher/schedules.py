@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 from itertools import islice, takewhile
 
 from sereno import body, header, inert, note, times, timetable
@@ -50,12 +51,14 @@ def _fire(schedule: Card, survey: Survey) -> Card:
     lines, rewritten = [], False
     if missed := list(islice(takewhile(lambda each: each < slot, slots.after(since)), _MAX_COUNTED)):
         last = times.minute(slots.latest(since, slot - 0.5))
-        why = say("Sereno was asleep or stopped", "Sereno dormía o estaba parado")
+        why = say(
+            "Sereno was asleep or stopped, or could not use this card", "Sereno dormía, estaba parado o no podía usarla"
+        )
         lines.append(_passed_over(survey, Mark.MISSED, len(missed), times.minute(missed[0]), last, why))
     name = _name(schedule, slot)
     same_slot = (each.slot in (0, slot) for each in survey.index.named(fold(name)))
     if max(copies, default=0) < slot and not any(same_slot):
-        if why := _reason_to_skip(list(copies.values()), survey):
+        if why := _reason_to_skip(list(copies.values()), survey) or _already_served(schedule, slot, survey):
             earlier = None if missed or int(since) in copies else _last_skips(schedule, survey)
             count, first = earlier or (0, times.minute(slot))
             lines.append(_passed_over(survey, Mark.SKIPPED, count + 1, first, times.minute(slot), why))
@@ -77,6 +80,18 @@ def _reason_to_skip(copies: list[Card], survey: Survey) -> str:
         return f"[[{waiting.title}]] " + say("was still waiting or running", "aún esperaba o estaba en curso")
     count = len(unfinished)
     return say(f"{count} copies are blocked", f"hay {count} copias bloqueadas") if count >= MAX_BLOCKED else ""
+
+
+def _already_served(schedule: Card, slot: float, survey: Survey) -> str:
+    """After a bad night a late copy takes the next night's work. Another copy would run a night late for ever."""
+    last = next(survey.index.copies(schedule.key), None)
+    for need in survey.dependencies.of(schedule) if last and survey.is_finished(last) else ():
+        if last and need.card and need.schedule and last.slot < need.card.slot <= (last.claimed or 0):
+            with suppress(ValueError):
+                if slot - need.card.slot < timetable.parse(need.schedule.schedule).next(need.card.slot) - slot:
+                    used = survey.desk.language.pick("ran late, and used", "se ejecutó tarde, y usó")
+                    return f"[[{last.title}]] {used} [[{need.card.title}]]"
+    return ""
 
 
 def _passed_over(survey: Survey, mark: Mark, count: int, first: str, last: str, why: str) -> LogLine:

@@ -9,13 +9,16 @@ from sereno import gate, moves, runs, times, verdicts
 from sereno.card import Card
 from sereno.desk import Desk
 from sereno.edit import Setting
+from sereno.inert import clipped
 from sereno.readiness import settles_at
 from sereno.runs import Account, Cause, Ending, Exit, Run, Verdict
 from sereno.survey import Survey
-from sereno.vocabulary import CLOSING, Column, Field, Mark
+from sereno.vocabulary import Column, Field, Mark, Result
 from sereno_dispatcher import outcomes
 from sereno_dispatcher.books import Books
 from sereno_dispatcher.outcomes import Facts
+
+_SET_ASIDE = "set-aside"  # its card was moved to pending by Sereno, and not by its owner
 
 
 def settle(run: Run, exit: Exit, card: Card | None, survey: Survey, books: Books) -> None:
@@ -23,6 +26,7 @@ def settle(run: Run, exit: Exit, card: Card | None, survey: Survey, books: Books
     account = run.load(runs.ACCOUNT, Account) or Account()
     if not run.has(runs.PARKED):
         _book(run, exit, account, survey, books)
+        run.write(runs.PARKED, b"")
     with scribe.locked():
         card = card and scribe.reread(card)
         if exit.cause is Cause.UNLAUNCHED and (card is None or card.run != job.run):
@@ -31,7 +35,8 @@ def settle(run: Run, exit: Exit, card: Card | None, survey: Survey, books: Books
             runs.finish(desk.home, run, Ending(Mark.RETURNED, "the card was deleted"))
         elif card.flaw:
             # Nothing can be written on it. It has its alert, and the outcome waits until it is mended.
-            run.write(runs.PARKED, b"")
+            if card.column is Column.RUNNING and settles_at(card, survey) <= survey.now:
+                run.write(_SET_ASIDE, b"")
             if settles_at(card, survey) <= survey.now:
                 scribe.move(card, Column.PENDING)
         elif card.run == job.run and card.mark and card.mark is not Mark.CLAIMED:  # told, and not yet moved
@@ -66,7 +71,8 @@ def _undo_claim(run: Run, card: Card | None, desk: Desk) -> None:
 
 def _tell(run: Run, card: Card, exit: Exit, account: Account, desk: Desk) -> Ending:
     verdict = run.load(runs.VERDICT, Verdict)
-    facts = _facts(run, _as_spoken(card, verdict), exit, account, desk, spoke=verdict is not None)
+    spoken = replace(_as_spoken(card, verdict), column=Column.RUNNING if run.has(_SET_ASIDE) else card.column)
+    facts = _facts(run, spoken, exit, account, desk, spoke=verdict is not None)
     outcome = outcomes.judge(facts)
     fields: dict[Field, Setting] = {}
     if verdict and outcome.mark in (Mark.DONE, Mark.NOTHING):
@@ -76,13 +82,15 @@ def _tell(run: Run, card: Card, exit: Exit, account: Account, desk: Desk) -> End
     if account.cost:
         fields[Field.COST] = card.cost + account.cost
     lines = [desk.scribe.line(remark) for remark in _remarks(facts, outcome.mark, desk)]
+    if verdict and verdict.say and clipped(verdict.say, 400) != card.said:  # the summary must be its last line
+        lines.insert(0, desk.scribe.line(verdict.say, moves.speaker(run.job.agent)))
     moves.release(desk.scribe, card, outcome.mark, outcome.detail, fields, lines)
     return Ending(outcome.mark, desk.scribe.tidy(outcome.detail), outcome.excused)
 
 
 def _as_spoken(card: Card, verdict: Verdict | None) -> Card:
     """The card with its recorded verdict, which an old copy saved over it may have erased."""
-    if verdict is None or (card.result and card.result not in (CLOSING[Mark.DONE], CLOSING[Mark.NOTHING])):
+    if verdict is None or card.result is Result.CANCELLED:
         return card
     if verdict.result is None:
         return replace(card, blocked=True, reason=card.reason or verdict.reason, result=None)
@@ -91,7 +99,7 @@ def _as_spoken(card: Card, verdict: Verdict | None) -> Card:
 
 def _facts(run: Run, card: Card, exit: Exit, account: Account, desk: Desk, *, spoke: bool) -> Facts:
     result = outcomes.asked_result(card)
-    refusal = gate.refusal(card, result, desk) if result else None
+    refusal = gate.refusal(card, result, desk) if result and not spoke else None  # `done` has applied it
     excuses = 0
     for earlier in runs.since_last_close(desk.home, run.key) if not result else ():
         if ending := earlier.load(runs.ENDING, Ending):

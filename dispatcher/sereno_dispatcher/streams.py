@@ -103,6 +103,7 @@ class Stream:
     def _working(self) -> None:
         account = self.account
         account.began, account.finished, account.error, account.trouble = True, False, "", None
+        account.resets_at = None
 
     def _fail(self, words: str, trouble: Trouble | None = None) -> None:
         account = self.account

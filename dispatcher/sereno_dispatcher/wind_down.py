@@ -1,17 +1,20 @@
 """For `sereno down`: ends the live runs and hands their cards back, once the dispatcher has stopped."""
 
+import os
+import signal
 import sys
+from contextlib import suppress
 
 from sereno import config as configuration
 from sereno import disk, runs
 from sereno.errors import SerenoError, explain
 from sereno.home import Home
-from sereno.runs import Cause, Stop
+from sereno.runs import Cause, Started, Stop
 from sereno.service import Post
 from sereno_dispatcher.dispatcher import Dispatcher
 from sereno_dispatcher.oversight import Mourner
 
-PATIENCE = 20.0
+PATIENCE = 12.0
 
 
 def wind_down(home: Home) -> None:
@@ -20,9 +23,12 @@ def wind_down(home: Home) -> None:
     live, mourner = list(runs.live(home).values()), Mourner(lambda: None)
     for run in live:
         run.save(runs.STOP, Stop(Cause.SHUTDOWN, 0))
-    for _ in disk.patiently(PATIENCE, 0.02):
-        if None not in [mourner.exit_of(run) for run in live]:
-            break
+    for _ in range(2):
+        if not any(None not in [mourner.exit_of(run) for run in live] for _ in disk.patiently(PATIENCE, 0.02)):
+            for run in live:  # a keeper that is frozen
+                if run.is_kept and (started := run.load(runs.STARTED, Started)):
+                    with suppress(ProcessLookupError):
+                        os.kill(started.keeper, signal.SIGKILL)
     dispatcher = Dispatcher(Post("dispatcher", home, configuration.load_working(home)))
     dispatcher.mourner = mourner
     dispatcher.look(None)

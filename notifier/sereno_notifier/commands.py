@@ -1,5 +1,6 @@
 """`sereno report` and `sereno phone`."""
 
+import re
 import secrets
 import sys
 import time
@@ -41,7 +42,7 @@ def phone(url: str | None, server: str) -> None:
     """
     home = Home.find()
     config = configuration.load(home)
-    url = url.strip() if url else _new_topic(server.rstrip("/"))
+    url = url.strip() if url else _topic(server.rstrip("/"), config.notifier.urls)
     text = config.language.pick("Alerts will arrive here.", "Los avisos llegarán aquí.")
     error = delivery.send(url, Message(f"Sereno {config.name}", [Entry(config.language.pick("Test", "Prueba"), text)]))
     if error == delivery.UNKNOWN_URL:
@@ -54,11 +55,13 @@ def phone(url: str | None, server: str) -> None:
     click.echo("Saved, and a test is on its way. A running Sereno starts using it by itself.")
 
 
-def _new_topic(server: str) -> str:
+def _topic(server: str, saved: tuple[str, ...]) -> str:
+    """The one made before for this server, or a new one."""
     import segno
 
     scheme, _, host = server.rpartition("://")
-    topic = f"sereno-{secrets.token_hex(12)}"
+    before = re.search(rf"ntfys?://{re.escape(host)}/(sereno-\w+)\?mode=private", " ".join(saved))
+    topic = before[1] if before else f"sereno-{secrets.token_hex(12)}"
     address = f"{scheme or 'https'}://{host}/{topic}"
     segno.make(address).terminal(compact=True)
     click.echo(f"Install the ntfy app and subscribe to {address}\nThe topic's name is its password: keep it private.")

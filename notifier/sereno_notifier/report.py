@@ -1,5 +1,6 @@
 """The morning report: what needs an answer, what ran, what was due, what waits, and when Sereno was down."""
 
+import math
 import re
 import sys
 from collections import Counter
@@ -20,7 +21,7 @@ from sereno.inert import clipped, escape
 from sereno.readiness import Wait, why_waiting
 from sereno.runs import Account
 from sereno.survey import Survey
-from sereno.vocabulary import CLOSING, Column, Mark, Shelf
+from sereno.vocabulary import CLOSING, Column, Mark, Shelf, fold
 from sereno_notifier.morning import Reported
 
 MAX_LINES = 200
@@ -74,14 +75,17 @@ class Report:
                 told.add(alert.path or alert.id)
                 since = times.minute(min(alert.aged_from or alert.since, alert.since))
                 state = f"{alert.kind.spelled(self.desk.language)}, {self.say('since', 'desde')} {since}"
-                name = _link(alert.title) if alert.path else f"**{alert.title}**"
+                name = self._note(alert.title, alert.path) if alert.path else f"**{alert.title}**"
                 yield f"{name} ({state}): {alert.message.removeprefix(f'{alert.path}: ')}"
         for card, hold in list(self.holds.items()):
             needy = hold and hold.wait in (Wait.BLOCKED, Wait.INVALID, Wait.EXHAUSTED)
             if hold and needy and card.path not in told:
-                yield f"{_link(card.title)}: {hold.text}"
+                yield f"{self._note(card.title, card.path)}: {hold.text}"
             if needy or card.path in told:
                 del self.holds[card]
+
+    def _note(self, title: str, path: str) -> str:
+        return _link(path[:-3] if len(self.survey.index.named(fold(title))) > 1 else title)
 
     def _ran(self) -> list[str]:
         entries = []
@@ -93,9 +97,7 @@ class Report:
         return [f"{times.minute(at)} {text}" for at, text in sorted(entries, key=lambda entry: entry[0])]
 
     def _closed(self, card: Card) -> str:
-        vault = self.desk.vault
-        found = ((output, "://" not in output and vault.resolve(output, card.path)) for output in card.outputs[:10])
-        outputs = ", ".join(vault.shown(path) if path else output for output, path in found)
+        outputs = self.desk.vault.shown(card.outputs[:10])
         parts = (outputs, card.said, f"${card.cost:.2f}" if card.cost else "")
         return f"{Mark.DONE.spelled(self.desk.language)}: " + " · ".join(filter(None, parts))
 
@@ -103,17 +105,22 @@ class Report:
         say = self.say
         for schedule in self.survey.index.in_column(Column.SCHEDULED):
             with suppress(ValueError):
-                slots = timetable.parse(schedule.schedule).after(max(self.start, schedule.not_before or 0))
-                count = sum(1 for _ in islice(takewhile(lambda slot: slot <= self.end, slots), 100_000))
-                copies = [copy for copy in self.survey.index.copies(schedule.key) if copy.slot > self.start]
+                every = list(self.survey.index.copies(schedule.key))
+                copies = [copy for copy in every if copy.slot > self.start]
+                # It owed nothing before it was first seen, and owes nothing while it is paused.
+                began = min(every[-1].slot - 1 if every else math.inf, schedule.last_run or self.end)
+                paused = schedule.draft or schedule.blocked
+                end = (schedule.last_run or 0.0) if paused else self.end
+                slots = timetable.parse(schedule.schedule).after(max(self.start, began, schedule.not_before or 0))
+                count = sum(1 for _ in islice(takewhile(end.__ge__, slots), 100_000))
                 closed = sum(copy.mark in CLOSING for copy in copies)
                 figures = say(
                     f"slots {count}, copies {len(copies)}, closed {closed}",
                     f"turnos {count}, copias {len(copies)}, cerradas {closed}",
                 )
                 remarks = [line.text for line in self._log(schedule) if line.at >= self.start - 60][-3:]
-                paused = [say("paused", "en pausa")] if schedule.draft or schedule.blocked else []
-                yield f"{_link(schedule.title)} ({schedule.schedule}): " + " · ".join([figures, *paused, *remarks])
+                remarks += [say("paused", "en pausa")] if paused else []
+                yield f"{_link(schedule.title)} ({schedule.schedule}): " + " · ".join([figures, *remarks])
 
     def _waiting(self) -> list[str]:
         running, ready = self.say("running", "en curso"), self.say("ready", "lista")

@@ -114,11 +114,11 @@ def test_a_new_paragraph_stops_the_run_and_stays_whole(world):
     assert not is_alive(agent)
 
 
-def test_a_ticked_box_does_not_stop_the_run(world):
-    world.card("List", body="- [ ] milk\n", script=GO + FINISH)
+def test_a_ticked_box_or_a_tidied_table_does_not_stop_the_run(world):
+    world.card("List", body="* [ ] milk\n\n|a|b|\n|-|-|\n", script=GO + FINISH)
     world.up()
     world.working("List")
-    world.edit("List", "[ ]", "[x]")
+    world.edit("List", "* [ ] milk\n\n|a|b|\n|-|-|", "- [x] milk ^ab12cd\n\n| a   | b   |\n| --- | --- |")
     go(world)
     world.wait("List", "done", result="done")
 
@@ -223,3 +223,23 @@ def test_a_long_run_keeps_the_machine_awake_and_then_lets_go(world):
     world.up()
     world.wait("Long", "done")
     assert not is_alive(int((world.scripts / "go").read_text()))
+
+
+def test_a_running_card_that_sync_puts_back_as_it_was_is_not_run_twice_at_once(world):
+    world.profile("worker", "runner: sh\nrerun: ask")
+    old = world.card("Publish", script=HANG).read_text()
+    world.up()
+    world.working("Publish")
+    world.path("Publish").unlink()
+    world.save(world.folder("pending") / "Publish.md", old)
+    assert "may have partly run" in world.wait("Publish", "pending", blocked=True).reason
+    assert len(world.launches()) == 1
+
+
+def test_down_ends_a_run_whose_keeper_is_frozen(world):
+    world.card("Long", script=HANG)
+    world.up()
+    psutil.Process(world.working("Long")).parent().suspend()
+    world.sereno("down")
+    assert world.processes() == []
+    world.wait("Long", "pending", attempts=0)

@@ -52,6 +52,7 @@ def test_init_adopts_a_spanish_board_only_when_told_to(newcomer):
     for name, text in {
         "Pendientes/Vieja.md": "Haz algo.\n",
         "Pendientes/Parada.md": "---\nbloqueada: sí\nmotivo: falta la ficha\n---\nHaz algo.\n",
+        "Pendientes/Ajena.md": "---\nperfil: redactor\n---\nEscribe.\n",
         "Hechas/Historia.md": "---\nagente: yo\nrota: a: b\n---\n",
     }.items():
         newcomer.save(board / name, text)
@@ -60,14 +61,14 @@ def test_init_adopts_a_spanish_board_only_when_told_to(newcomer):
         asked = newcomer.sereno("init", newcomer.vault, ok=False, input=answer).stdout
         assert snapshot(newcomer.vault) == before
         assert not newcomer.home.exists()
-    assert "1 would run, 1 would be held, 1 done" in asked
+    assert "1 would run, 2 would be held, 1 done" in asked
     assert "falta la ficha" in asked
     assert "old launcher" in asked
     newcomer.sereno("init", newcomer.vault, input="y\n")
     assert before.items() <= snapshot(newcomer.vault).items()
     folders = {path.name for path in board.iterdir() if path.is_dir()}
     assert folders == {"Pendientes", "Hechas", "en curso", "programadas", "perfiles", "contratos", "informes"}
-    assert [alert["title"] for alert in newcomer.json("check")] == ["Parada"]
+    assert sorted(alert["title"] for alert in newcomer.json("check")) == ["Ajena", "Parada"]
     assert "another --home" in newcomer.refusal("init", newcomer.root / "user")
 
 

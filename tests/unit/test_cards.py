@@ -33,6 +33,8 @@ HELD = [
     ("bloqueada: 2026-09-24 falta la ficha", "falta la ficha"),
     ("blocked: [waiting]", "blocked"),
     ("blokced: true", "looks as if it holds"),
+    ("status: On hold", "looks as if it holds"),
+    ("kanban-plugin: board", "a plugin's file"),
     ("status: blocked", "looks as if it holds"),
     ("blocked:true", "space after the colon"),
     (

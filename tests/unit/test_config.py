@@ -35,6 +35,7 @@ def test_a_config_as_people_save_it_reads_like_a_clean_one(load):
         ('board = "../Board"', "inside the vault"),
         ('[runners.job]\ncommand = "sh job.sh"', "not a shell string"),
         ('[runners.job]\ncommand = ["sh", "scripts/job.sh"]', "trust_vault"),
+        ('[runners.job]\ncommand = ["sh"]\nargs = ["job.sh"]', "trust_vault"),
         ('[runners.job]\ncommand = ["../Vault/job"]', "trust_vault"),
         ("[runners.job]\nallow = []", "needs a `command`"),
     ],

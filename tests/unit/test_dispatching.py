@@ -158,3 +158,34 @@ def test_runs_and_logs_are_pruned_after_thirty_days(world, night):
     for days, kept in ((29, 1), (31, 0)):
         pruning.prune(night.home, night.clock() + days * 24 * HOUR)
         assert (len(night.home.names("runs")), len(night.home.names("logs"))) == (kept, kept)
+
+
+def test_a_copy_of_a_running_card_does_not_take_over_its_run(world, night):
+    world.card("Card", script=f'sereno log on; until [ -e "$scripts/go" ]; do sleep 0.05; done; {FINISH}')
+    night.step()
+    card = world.wait("Card", "running", said="on")
+    world.save(world.folder("running") / "Card 1.md", world.text("Card").replace(f"id: {card.id}\n", ""))
+    night.step()
+    (world.scripts / "go").touch()
+    night.dispatch()
+    assert (world.titles("done"), world.titles("running")) == (["Card"], ["Card 1"])
+
+
+def test_a_secret_that_changes_in_its_file_is_still_redacted(world, night):
+    world.configure(runners={"sh": {"env_file": "keys"}})
+    world.save(world.home / "keys", "TOKEN=first-0123456789abcdef")
+    night.dispatch()
+    world.save(world.home / "keys", "TOKEN=second-0123456789abcdef")
+    world.card("Card", script='echo "bad token $TOKEN" >&2; exit 1')
+    night.dispatch()
+    assert "bad token [redacted]" in world.read("Card").reason
+
+
+def test_a_card_that_always_exits_75_does_not_starve_its_runner_and_retry_ends_the_wait(world, night):
+    world.configure(dispatcher={"concurrency": 1, "retry_after": "1h"})
+    world.card("Poison", "priority: high", script="exit 75")
+    world.card("Good")
+    for _ in range(3):
+        night.dispatch()
+        world.sereno("retry", "Poison")
+    assert world.titles("done") == ["Good"]

@@ -148,3 +148,15 @@ def test_links_resolve_as_in_obsidian_and_follow_the_vault(world):
     ]
     (world.vault / "z").rename(world.vault / ".trash/z")
     assert resolved("[[Deep]]") == "a/b/Deep.md"
+
+
+def test_a_card_written_afresh_into_done_is_still_its_runs(world, night):
+    world.card("Card", script='echo "Do it." > Board/done/Card.md; rm "$SERENO_CARD_PATH"; exit 1')
+    night.dispatch()
+    assert "`outputs` is empty" in world.wait("Card", "pending", blocked=True).reason
+
+
+def test_a_verdict_and_its_summary_stand_whatever_comes_after(world, night):
+    world.card("Card", script=f"{FINISH} --say 'the answer'; sereno log 'cleaning up'; mv out-*.md Moved.md")
+    night.dispatch()
+    world.wait("Card", "done", result="done", said="the answer")

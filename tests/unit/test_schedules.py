@@ -128,3 +128,28 @@ def test_a_slot_that_nothing_fires_is_reported_as_missed(world, night_of):
     for seconds, kinds in ((0, []), (80, []), (20, []), (5, ["missed"])):
         night.passes(seconds)
         assert [alert.kind for alert in night.watch()] == kinds
+
+
+def test_one_bad_night_does_not_shift_a_chain_for_ever(world, night_of):
+    world.card("Write", "schedule: daily 01:00", column="scheduled")
+    world.card("Publish", "schedule: daily 09:00\nafter: Write", column="scheduled")
+    world.script("Write 2030-01-02 0100", "sereno block 'no subject'")
+    night = night_of(world, "2030-01-01T17:30")
+    for _ in range(10):
+        night.dispatch()
+        night.passes(8 * HOUR)
+    assert "slots skipped: 1, 2030-01-03 09:00" in world.text("Publish")
+    assert times.minute(world.read("Publish 2030-01-04 0900").claimed) == "2030-01-04 09:30"
+
+
+def test_a_retried_copy_gets_its_own_nights_work(world, night_of):
+    world.card("Write", "schedule: daily 01:00", column="scheduled")
+    world.card("Publish", "schedule: daily 02:00\nafter: Write", column="scheduled")
+    world.script("Publish 2030-01-02 0200", "sereno block 'which blog?'")
+    night = night_of(world, "2030-01-01T12:00")
+    for _ in range(3):
+        night.dispatch()
+        night.passes(DAY - 60)
+    world.edit("Publish 2030-01-02 0200", "blocked: true", "blocked: false")
+    night.dispatch()
+    assert "Write 2030-01-02 0100" in world.prompt("Publish 2030-01-02 0200")

@@ -50,7 +50,10 @@ def findings(survey: Survey, awake: Awake) -> Iterator[Finding]:
 def about(card: Card, kind: Kind, message: str, survey: Survey, *, once: bool = False) -> Alert:
     """A card's trouble is new again after each claim, so a second block is a second alert."""
     identity = card.path if kind is Kind.INVALID else f"{card.key if card.claims else card.name} {card.claims}"
-    link = obsidian_link(survey.desk.config.vault, card.title)
+    # A bare name stays true when the card moves, but may open its namesake.
+    link = obsidian_link(
+        survey.desk.config.vault, card.path[:-3] if len(survey.index.named(card.name)) > 1 else card.title
+    )
     aged_from = None if card.column is Column.SCHEDULED else survey.stays.since(card)
     message = survey.desk.redact(message)
     return Alert(

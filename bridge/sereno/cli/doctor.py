@@ -1,14 +1,13 @@
 """`doctor`: checks each thing that a night depends on, and gives the fix for any that is wrong."""
 
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import click
 
-from sereno import address, broker, owner, secrets
+from sereno import address, broker, owner, programs
 from sereno import config as configuration
 from sereno.bus import listening
 from sereno.cli import advice
@@ -18,6 +17,7 @@ from sereno.desk import Desk
 from sereno.errors import SerenoError, explain
 from sereno.home import Home
 from sereno.ledger import Ledger
+from sereno.runs import Trouble
 
 
 class _Doubt(Exception):
@@ -53,12 +53,12 @@ def _broker(desk: Desk) -> str:
 
 
 def _runner(desk: Desk, name: str) -> str:
-    runner = desk.config.runners[name]
-    program = shutil.which(runner.command[0], path=secrets.variables(runner).get("PATH"))
-    if program is None:
-        raise SerenoError(f"{runner.command[0]} is missing or not executable. Install it, or mend [runners.{name}].")
-    if pause := Ledger.load(desk.home).pauses.get(name):
-        raise SerenoError(f"it is paused: {pause.detail}")
+    try:
+        program = programs.find(desk, desk.config.runners[name])
+    except SerenoError as error:
+        raise SerenoError(f"{error}. Install it, or mend [runners.{name}].") from None
+    if (pause := Ledger.load(desk.home).pauses.get(name)) and pause.trouble is not Trouble.PROGRAM:
+        raise SerenoError(f"it is paused: {pause.detail} `sereno retry CARD` tries it at once.")
     return program
 
 

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from sereno import config as configuration
 from sereno import config_file
 from sereno.board import Board
+from sereno.card import Card
 from sereno.cli.table import print_table
 from sereno.desk import Desk
 from sereno.errors import SerenoError
@@ -50,7 +51,12 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
     document = config_file.read(home)
     known = configuration.load(home) if document.get("vault") else None
     if known and (known.vault != vault or (name and name.strip("/") != known.board)):
-        raise SerenoError(f"This home serves {known.vault}/{known.board}. For another board, use another --home.")
+        raise SerenoError(
+            f"This home serves {known.vault}/{known.board}. For another board, use another --home.\n"
+            f"If this one has moved, edit `vault` in {home.config_file}."
+        )
+    if len(set(map(Column.read, os.listdir(vault))) - {None}) > 1:
+        raise SerenoError(f"{vault} is a board. Give the vault that holds it.")
     if known and language and language is not known.language:
         raise SerenoError(f"This board's language is already set. To change it, edit `language` in {home.config_file}.")
     if known is None:
@@ -72,7 +78,9 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
         config = configuration.parse(document.as_string(), home)
     if adopting and known is None and _preview(config, starter if needs_starter else None) and not yes:
         _ask()
-    added = list(_furnish(Desk(home, config), skip=() if needs_starter else (f"{starter}.md",)))
+    # A card that was shown as held for want of its profile must not come to run under an example.
+    named = {squash(card.profile) for card in _open_cards(config)} if adopting else set()
+    added = list(_furnish(Desk(home, config), skip=named - {starter} if needs_starter else named | {starter}))
     home.make()
     os.chmod(home.root, 0o700)
     config_file.save(home, document)
@@ -106,6 +114,11 @@ def _language_of(root: str) -> Language | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
+def _open_cards(config: Config) -> list[Card]:
+    with tempfile.TemporaryDirectory() as scratch:
+        return list(Survey(Desk(Home(scratch), config), time.time()).index.open)
+
+
 def _preview(config: Config, starter: str | None) -> bool:
     """Show what the first start would do. Returns whether there is any open card."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -128,6 +141,9 @@ def _preview(config: Config, starter: str | None) -> bool:
         rows.sort(key=lambda row: (row[0] != "would run", row[1]))
         shown = rows[: min(runs, _SHOWN)] + rows[runs : runs + _SHOWN]
         print_table(("", "CARD", "WHY"), shown + [("", f"and {len(rows) - len(shown)} more", "")] * (shown != rows))
+    others = [entry.name for entry in os.scandir(desk.board.root) if entry.is_dir() and entry.name[0] != "."]
+    if others := [name for name in sorted(others) if not (Column.read(name) or Shelf.read(name))]:
+        click.echo(f"These folders are not columns, and their notes are not cards: {', '.join(others)}.")
     click.echo("Stop any old launcher of this board first, or both will take its cards.")
     return bool(rows)
 
@@ -143,7 +159,7 @@ def _ask() -> None:
         )
 
 
-def _furnish(desk: Desk, skip: tuple[str, ...]) -> Iterator[str]:
+def _furnish(desk: Desk, skip: set[str]) -> Iterator[str]:
     """Add the folders and the starter notes that are missing."""
     board = desk.board
     os.makedirs(board.root, exist_ok=True)
@@ -155,7 +171,7 @@ def _furnish(desk: Desk, skip: tuple[str, ...]) -> Iterator[str]:
     quoted = {role: msgspec.json.encode(path).decode().replace("'", "''") for role, path in folders.items()}
     for folder, source in _starter_files(files("sereno") / "starter" / desk.language.value, board.name, folders):
         taken = {fold(name) for name in os.listdir(board.absolute(folder))}
-        if fold(source.name) not in taken and source.name not in skip:
+        if fold(source.name) not in taken and source.name.removesuffix(".md") not in skip:
             text = Template(source.read_text("utf-8")).safe_substitute(quoted, runner=runner)
             yield desk.scribe.create(f"{folder}/{source.name}", text)
 

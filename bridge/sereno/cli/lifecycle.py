@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from sereno import address, broker, config_file, disk, launch, owner
+from sereno import address, broker, config_file, disk, launch, owner, runs
 from sereno import config as configuration
 from sereno.cli import advice
 from sereno.cli.init import set_up
@@ -77,6 +77,8 @@ def down() -> None:
         home.send("up", signal.SIGCONT)
         next((None for _ in disk.patiently(patience, 0.02) if not home.holder("up")), None)
     stop_everything(home, {})
+    if alive := [run.job.title for run in runs.live(home).values() if not run.has(runs.EXIT)]:
+        raise SerenoError(f"The services are stopped, but the run of '{alive[0]}' is not. Run `sereno down` again.")
     click.echo("Stopped." if was_running else "Sereno was not running.")
     if Unit.here(home).is_installed:
         click.echo("The system will start it again. To keep it stopped, run `sereno service uninstall`.")

@@ -137,7 +137,14 @@ def service() -> None:
 
 
 @service.command()
-@click.option("--print", "show", type=click.Choice(["launchd", "systemd"]), help="Only print this kind of unit.")
+@click.option(
+    "--print",
+    "show",
+    type=click.Choice(["launchd", "systemd"]),
+    is_flag=False,
+    flag_value="launchd" if sys.platform == "darwin" else "systemd",
+    help="Only print this kind of unit.",
+)
 @click.option("--start/--no-start", default=True, help="Whether to load and start the unit after writing it.")
 def install(show: str | None, start: bool) -> None:
     """Write the unit, and start it."""
