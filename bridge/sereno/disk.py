@@ -19,6 +19,8 @@ def _rename(source: str, target: str, *, swap: bool) -> bool:
     old, new = os.fsencode(source), os.fsencode(target)
     if sys.platform == "darwin":
         failed = _libc.renamex_np(old, new, 2 if swap else 4)  # RENAME_SWAP, RENAME_EXCL
+    elif not hasattr(_libc, "renameat2"):
+        return False
     else:
         failed = _libc.renameat2(-100, old, -100, new, 2 if swap else 1)  # RENAME_EXCHANGE, RENAME_NOREPLACE
     code = ctypes.get_errno()

@@ -48,7 +48,7 @@ class Dispatcher:
         thorough = news.sweep or now.wall >= self._due
         if news.sweep:
             self.nursery.ensure()
-            self.desk.board.folders()
+            self.desk.require_board()
             owner.hold(self.desk)
             self.books.ledger.errors.clear()
         self._due = math.inf if thorough else self._due

@@ -35,10 +35,8 @@ def settle(run: Run, exit: Exit, card: Card | None, survey: Survey, books: Books
             runs.finish(desk.home, run, Ending(Mark.RETURNED, "the card was deleted"))
         elif card.flaw:
             # Nothing can be written on it. It has its alert, and the outcome waits until it is mended.
-            if card.column is Column.RUNNING and settles_at(card, survey) <= survey.now:
-                run.write(_SET_ASIDE, b"")
             if settles_at(card, survey) <= survey.now:
-                scribe.move(card, Column.PENDING)
+                _set_aside(run, card, desk)
         elif card.run == job.run and card.mark and card.mark is not Mark.CLAIMED:  # told, and not yet moved
             if card.column is Column.RUNNING:
                 scribe.move(card, moves.destination(card, card.mark))
@@ -60,6 +58,12 @@ def _book(run: Run, exit: Exit, account: Account, survey: Survey, books: Books) 
     elif exit.cause is not Cause.UNLAUNCHED:
         books.resume(job)
     books.save()
+
+
+def _set_aside(run: Run, card: Card, desk: Desk) -> None:
+    if card.column is Column.RUNNING:
+        run.write(_SET_ASIDE, b"")
+    desk.scribe.move(card, Column.PENDING)
 
 
 def _undo_claim(run: Run, card: Card | None, desk: Desk) -> None:
