@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from sereno import body, finder, header, inert, moves, runs, times
 from sereno import card as cards
+from sereno.board import notes_under
 from sereno.card import Card
 from sereno.desk import Desk
 from sereno.edit import Edit, Setting, apply
@@ -57,7 +58,7 @@ def _checked(path: str, content: str) -> Card:
 def _free_path(desk: Desk, name: str) -> str:
     """Two open cards with one name would hold each other."""
     folders = [folder for folder, column in desk.board.columns().items() if column is not Column.DONE]
-    taken = {fold(file) for folder in folders for file in os.listdir(desk.board.absolute(folder))}
+    taken = {fold(os.path.basename(file)) for folder in folders for file in notes_under(desk.board.absolute(folder))}
     names = (f"{name} {number}.md" if number > 1 else f"{name}.md" for number in range(1, len(taken) + 2))
     return f"{desk.board.folder(Column.PENDING)}/{next(each for each in names if fold(each) not in taken)}"
 

@@ -46,11 +46,17 @@ class Alert(Struct, frozen=True):
     aged_from: float | None = None  # when its card entered the column
     once: bool = False  # no reminders
 
+    @property
+    def cause(self) -> str:
+        """The message, for a place that already names the note."""
+        return self.message.removeprefix(f"{self.path}: ")
+
 
 class Outage(Struct, frozen=True):
     what: str
     start: float
     end: float
+    paused: bool = False
 
 
 class Bulletin(Struct, frozen=True):

@@ -54,7 +54,7 @@ def _configure(home: Home, where: Address) -> str:
 
 def main() -> None:
     home = Home.find()
-    config = (configuration.load_working if SUPERVISED in sys.argv else configuration.load)(home)
+    config = configuration.load(home, or_last_good=SUPERVISED in sys.argv)
     if config.broker.url:
         raise SerenoError("The config has a `broker.url`, so this home runs no broker of its own.")
     lock = home.occupy("broker")

@@ -7,17 +7,18 @@ from contextlib import suppress
 
 import msgspec
 
-from sereno import card as cards
 from sereno.board import Board
-from sereno.card import Card, stamp_of
-from sereno.home import Home
+from sereno.card import Card
+from sereno.home import Home, inside_run
 
 FILE = "cache/cards"
 
 
 def _maker(board: Board) -> str:
     """Cards are parsed by this installation, for this board, in this time zone."""
-    return f"{board.root} {time.tzname} {time.timezone} {stamp_of(os.stat(cards.__file__))}"
+    with os.scandir(os.path.dirname(__file__)) as entries:
+        code = max(entry.stat().st_ctime_ns for entry in entries if entry.name.endswith(".py"))
+    return f"{board.root} {time.tzname} {time.timezone} {code}"
 
 
 def read(board: Board, home: Home) -> dict[str, Card]:
@@ -30,7 +31,7 @@ def read(board: Board, home: Home) -> dict[str, Card]:
 
 
 def write(board: Board, home: Home, kept: Iterable[Card]) -> None:
-    if "SERENO_RUN" not in os.environ:  # an agent writes only in its run's folder
+    if not inside_run():  # an agent writes only in its run's folder
         with suppress(OSError):
             packed = [msgspec.Raw(msgspec.msgpack.encode(card)) for card in kept]  # a fifth of the cards' own size
             home.write(FILE, msgspec.msgpack.encode((_maker(board), packed)))

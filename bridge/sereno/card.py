@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ OWN_WRITE = 737_300
 
 Stamp = tuple[int, int, int, int]  # inode, size, mtime and ctime: if none changed, neither did the file
 
+_MINUTE = 61  # with a second for the write
 _SAFE_ID = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
 _COPY_ID = re.compile(r"(.+)--(\d{9,11})")
 _MARKS = {spelling: mark for mark in Mark for spelling in mark.spellings}
@@ -73,6 +75,15 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
         return min(self.stamp[2], self.stamp[3]) / 1e9
 
     @property
+    def size(self) -> int:
+        return self.stamp[1]
+
+    @property
+    def version(self) -> tuple[int, int, int]:
+        """Its stamp without the ctime, and so unchanged by a move."""
+        return self.stamp[:3]
+
+    @property
     def touched(self) -> float:
         """When the file was last written or moved, on this machine."""
         return self.stamp[3] / 1e9
@@ -83,9 +94,12 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def changed_state(self) -> float:
-        """When its last mark was logged. The log has minutes; the mtime may have the rest."""
-        exact = self.own_write and 0 <= self.modified - self.marked_at < 61
-        return self.modified if exact else self.marked_at
+        """When its last mark was logged."""
+        return self.to_the_second(self.marked_at)
+
+    def to_the_second(self, minute: float) -> float:
+        """A log line has only its minute. If Sereno wrote the file within that minute, that is when."""
+        return self.modified if self.own_write and 0 <= self.modified - minute < _MINUTE else minute
 
     @property
     def last_change(self) -> float:
@@ -139,6 +153,14 @@ def load(vault: str, path: str, column: Column) -> Card:
         inode, _, mtime, ctime = stamp_of(os.lstat(f"{vault}/{path}"))
         return blank(path, column, (inode, -1, mtime, ctime), note.unreadable(error))  # never current
     return parse(path, column, stamp_of(status), data)
+
+
+def read_log(vault: str, card: Card) -> list[LogLine]:
+    """Empty if the card has gone, or cannot be read."""
+    with suppress(OSError, Flawed):
+        text = note.read_text(f"{vault}/{card.path}")
+        return body.read(text, header.read(text).body).log
+    return []
 
 
 def parse(path: str, column: Column, stamp: Stamp, data: bytes) -> Card:
@@ -213,7 +235,7 @@ def _with_log(card: Card, log: list[LogLine]) -> Card:
                 claims, run, said = claims + 1, named[1] if named else "", ""
         elif renamed := _RENAMED.fullmatch(line.text):
             former = fold(renamed[1])
-    if last in CLOSING and (card.claimed or 0) > marked_at + 61:  # an agent has since taken it by hand
+    if last in CLOSING and (card.claimed or 0) > marked_at + _MINUTE:  # an agent has since taken it by hand
         last = None
     return replace(
         card,
@@ -231,6 +253,6 @@ def _with_log(card: Card, log: list[LogLine]) -> Card:
 
 def _digest(instructions: str) -> str:
     if "[" in instructions:  # ticking a box, and the date that the Tasks plugin adds, change nothing
-        instructions = re.sub(r"\[[xX/-]\]|✅ \d{4}-\d\d-\d\d", lambda m: "[]" * (m[0][0] == "["), instructions)
+        instructions = re.sub(r"✅ \d{4}-\d\d-\d\d", "", re.sub(r"\[[xX/-]\]", "[]", instructions))
     words = "".join(_LAYOUT.sub("", instructions).split())
     return short_hash(words) if words else ""

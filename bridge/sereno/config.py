@@ -5,7 +5,6 @@ import re
 import time
 import tomllib
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any, TypeVar, get_args
 from urllib.parse import urlsplit
 
@@ -14,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sereno import times
+from sereno.confinement import is_inside, script_in
 from sereno.errors import SerenoError, did_you_mean
 from sereno.home import Home
 from sereno.links import target
@@ -23,25 +23,21 @@ from sereno.vocabulary import Answer, Language, squash, unaccented
 S = TypeVar("S", bound=Struct)
 
 LAST_GOOD = "last-good-config"
-_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua")
-_INTERPRETER = r"(?:ba|z|da|k|fi)?sh|python[\d.]*|node|deno|bun|ruby|perl|php|lua|osascript"
 
 
 class _Wrong(Exception):
     """One key's trouble."""
 
 
-def load(home: Home) -> Config:
-    """The home's config. It also sets this process's time zone, since cards hold local times."""
-    return _read(home, home.config_file)
+def load(home: Home, *, or_last_good: bool = False) -> Config:
+    """The home's config. It also sets this process's time zone, since cards hold local times.
 
-
-def load_working(home: Home) -> Config:
-    """For a process that nobody is watching: a typo in the config must not stop its alert, or a run's verdict."""
+    `or_last_good` is for a process that nobody is watching: a typo must not stop its own alert, or a run's verdict.
+    """
     try:
-        return load(home)
+        return _read(home, home.config_file)
     except SerenoError:
-        if not home.has(LAST_GOOD):
+        if not (or_last_good and home.has(LAST_GOOD)):
             raise
         return _read(home, home.path(LAST_GOOD))
 
@@ -60,8 +56,10 @@ def _read(home: Home, path: str) -> Config:
         raise SerenoError(f"There is no config at {path}. Run `sereno init VAULT` first.") from None
     except UnicodeDecodeError:
         raise SerenoError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-    if config.timezone:
-        os.environ["TZ"] = config.timezone
+    # The system's zone is kept aside, since a service keeps its environment when it starts afresh on a new config.
+    if config.timezone or "SERENO_SYSTEM_TZ" in os.environ:
+        system = os.environ.setdefault("SERENO_SYSTEM_TZ", os.environ.pop("TZ", ""))
+        os.environ.update({"TZ": zone} if (zone := config.timezone or system) else {})
         time.tzset()
     return config
 
@@ -210,10 +208,6 @@ def _zone(name: str) -> object:
     return ZoneInfo(name)
 
 
-def is_inside(path: str, folder: str) -> bool:
-    return f"{os.path.realpath(path)}/".startswith(folder.rstrip("/") + "/")
-
-
 def _runner(name: str, runner: Runner, home: Home, vault: str) -> Runner:
     # Saying only where the CLI is must not start it without its safe permissions.
     is_the_cli = len(runner.command) <= 1 and all(os.path.basename(word).startswith(name) for word in runner.command)
@@ -225,7 +219,7 @@ def _runner(name: str, runner: Runner, home: Home, vault: str) -> Runner:
         raise _Wrong(f"`runners.{name}` is a command, which `allow` and `add_dirs` do not confine. Delete them.")
     command = [_argument(word, place, home) for place, word in enumerate(runner.command or (runner.kind,))]
     args = tuple(_argument(word, 1, home) for word in runner.args)
-    if vault and not runner.trust_vault and (script := _script_in(vault, [*command, *args])):
+    if vault and not runner.trust_vault and (script := script_in(vault, [*command, *args])):
         raise _Wrong(
             f"`runners.{name}.command` names {script}, which is not in {home.root}. It would be run from the vault, "
             "where any agent can write it. "
@@ -245,17 +239,3 @@ def _argument(word: str, place: int, home: Home) -> str:
     word = os.path.expanduser(word)
     is_path = "/" in word if place == 0 else os.path.isfile(home.expand(word))
     return home.expand(word) if is_path else word
-
-
-def _script_in(vault: str, command: list[str]) -> str | None:
-    if "/" in command[0] and is_inside(command[0], vault):
-        return command[0]
-    for before, argument in pairwise(command):
-        executed = before == "-c" or re.fullmatch(_INTERPRETER, os.path.basename(before))
-        for word in (argument, *(argument.split()[:1] if before == "-c" else ())):
-            path = os.path.join(vault, os.path.expanduser(word))
-            # A script that is not there yet counts too: a card could have an agent write it.
-            named_as_script = word.endswith(_SCRIPTS) and (" " not in word or word.startswith("/"))
-            if (named_as_script or (executed and os.path.isfile(path))) and is_inside(path, vault):
-                return word
-    return None

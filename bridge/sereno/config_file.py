@@ -9,7 +9,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from sereno import config as configuration
 from sereno.errors import SerenoError
-from sereno.home import Home
+from sereno.home import LOOPS, Home
 
 
 def read(home: Home) -> tomlkit.TOMLDocument:
@@ -28,7 +28,7 @@ def save(home: Home, document: tomlkit.TOMLDocument) -> None:
     text = document.as_string()
     configuration.parse(text, home)
     home.write("config.toml", text.encode(), durable=True)
-    for service in ("watcher", "dispatcher", "watchdog", "notifier"):
+    for service in LOOPS:
         home.ring(service)
 
 

@@ -8,7 +8,7 @@ from sereno import config as configuration
 from sereno.board import Board
 from sereno.contracts import Inspector
 from sereno.errors import SerenoError
-from sereno.home import Home
+from sereno.home import Home, inside_run
 from sereno.index import Index
 from sereno.links import Vault
 from sereno.scribe import Scribe
@@ -30,8 +30,8 @@ class Desk:
 
     @classmethod
     def open(cls, home: Home, *, unattended: bool = False) -> "Desk":
-        unattended |= "SERENO_RUN" in os.environ
-        desk = cls(home, (configuration.load_working if unattended else configuration.load)(home))
+        unattended |= inside_run()
+        desk = cls(home, configuration.load(home, or_last_good=unattended))
         desk.require_board()
         return desk
 

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -37,11 +37,10 @@ def move(source: str, target: str) -> None:
         os.rename(source, target)
 
 
-def exchange(spare: str, target: str) -> None:
-    """Swap two files. Without the flag the target is missing for an instant, and nothing is lost."""
+def exchange(spare: str, target: str, aside: str) -> None:
+    """Swap two files. Without the flag the target is at `aside` for an instant, and a kill would leave it there."""
     if not _rename(spare, target, swap=True):
-        aside = f"{target}.sereno-swap"
-        os.rename(target, aside)
+        move(target, aside)
         move(spare, target)
         os.rename(aside, spare)
 
@@ -75,6 +74,10 @@ def patiently(seconds: float, pause: float = 0.001) -> Iterator[None]:
     while time.monotonic() < deadline:
         time.sleep(pause)
         yield
+
+
+def wait_until(condition: Callable[[], object], seconds: float, pause: float = 0.02) -> bool:
+    return any(condition() for _ in patiently(seconds, pause))
 
 
 def lock(descriptor: int, patience: float, mode: int = fcntl.LOCK_EX) -> bool:

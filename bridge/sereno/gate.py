@@ -13,6 +13,8 @@ from sereno.links import is_url, target
 from sereno.shelves import Unroutable
 from sereno.vocabulary import Result
 
+MAX_OUTPUTS = 200
+
 Window = tuple[float, float]
 
 
@@ -25,6 +27,10 @@ def _against_done(card: Card, desk: Desk) -> str | None:
     say = desk.language.pick
     if not card.outputs:
         return say("`outputs` is empty. Name what was produced.", "`rutas` está vacío. Indica qué se ha producido.")
+    if len(card.outputs) > MAX_OUTPUTS:
+        return say(
+            f"it has over {MAX_OUTPUTS} outputs. Name their folder.", f"pasa de {MAX_OUTPUTS} rutas. Indica su carpeta."
+        )
     own = desk.board.absolute(card.path)
     files: list[str] = []
     for output in card.outputs:

@@ -1,4 +1,4 @@
-"""The home: everything that is not a note. Only its config cannot be made again."""
+"""The home: everything that is not a note. Losing all that Sereno writes there loses no work."""
 
 import os
 import signal
@@ -13,8 +13,14 @@ from sereno.machine import boot_id
 
 T = TypeVar("T")
 
-SERVICES = ("broker", "watcher", "dispatcher", "watchdog", "notifier")
+LOOPS = ("watcher", "dispatcher", "watchdog", "notifier")
+SERVICES = ("broker", *LOOPS)
 BELL = signal.SIGURG  # ignored by a process that is not listening yet
+
+
+def inside_run() -> bool:
+    """Whether this process was started by an agent that Sereno launched."""
+    return "SERENO_RUN" in os.environ
 
 
 def write_file(path: str, data: bytes, *, durable: bool = False, mode: int = 0o600) -> None:
@@ -78,8 +84,8 @@ class Store:
 
 class Home(Store):
     @classmethod
-    def find(cls, given: str | None = None) -> "Home":
-        root = given or os.environ.get("SERENO_HOME")
+    def find(cls) -> "Home":
+        root = os.environ.get("SERENO_HOME")
         if not root:
             from platformdirs import user_data_dir
 

@@ -144,7 +144,7 @@ class Index:
             return known
         else:
             card = cards.load(self.board.vault, path, column)
-        if known and not card.id and (card.flaw or card.stamp[1] == 0):  # unreadable, but the same card
+        if known and not card.id and (card.flaw or card.size == 0):  # unreadable, but the same card
             card = replace(card, id=known.id, key=known.key)
         return known if known and known == card else card
 
@@ -253,4 +253,4 @@ class Index:
 
 def _clues(card: Card) -> tuple[object, ...]:
     """Its id; the file itself, which a rename leaves as it is; its name, since stamping the id makes a new file."""
-    return ("id", card.key), card.stamp[:3], card.former or card.name, card.name
+    return ("id", card.key), card.version, card.former or card.name, card.name

@@ -63,7 +63,7 @@ def release(
     if mark in CLOSING:
         changes = {Field.RESULT: CLOSING[mark]} | ({Field.BLOCKED: False} if card.blocked else {})
     else:
-        changes = dict.fromkeys([Field.AGENT, Field.CLAIMED, *[Field.RESULT] * bool(card.result)])
+        changes = {Field.AGENT: None, Field.CLAIMED: None, Field.RESULT: None}
     if mark in BLOCKING:
         changes |= ({} if card.blocked else {Field.BLOCKED: True}) | {Field.REASON: scribe.tidy(detail)}
     elif mark not in CLOSING and card.reason:

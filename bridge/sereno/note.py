@@ -95,9 +95,6 @@ class Values(Generic[Key]):
             f"`{entry.key}` vale '{shown}', pero debe ser {spanish}.",
         )
 
-    def line(self, key: Key) -> int:
-        return self.entries[key].line if key in self.entries else 0
-
     def _all(self, key: Key) -> tuple[str, ...]:
         value = self.entries[key].value
         if value is None:

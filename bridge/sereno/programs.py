@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from sereno.config import is_inside
+from sereno.confinement import is_inside
 from sereno.desk import Desk
 from sereno.errors import SerenoError
 from sereno.secrets import variables

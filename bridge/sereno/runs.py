@@ -34,6 +34,7 @@ class Job(Struct, frozen=True, kw_only=True):
     grace: float = 0.0
     foreign_keys: tuple[str, ...] = ()
     boot: str = ""  # after another boot, a missing record may only have been lost
+    rebuilt: bool = False  # from its card, after the home was lost
 
     @property
     def title(self) -> str:
@@ -142,8 +143,7 @@ class Run(Store):
     def window(self) -> tuple[float, float]:
         """By the file system's clock, which is the one that stamps the outputs."""
         end = os.stat(self.path(ENDING)).st_mtime if self.has(ENDING) else math.inf
-        rebuilt = self.job.runner and not self.job.boot
-        return self.job.claimed if rebuilt else os.stat(self.path(JOB)).st_mtime, end
+        return self.job.claimed if self.job.rebuilt else os.stat(self.path(JOB)).st_mtime, end
 
     def last_output(self) -> float:
         try:

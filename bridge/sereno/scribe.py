@@ -153,14 +153,14 @@ class Scribe:
         return not disk.being_written(target) and stamp_of(os.lstat(target)) == stamp_of(status)
 
     def _swap(self, path: str, before: bytes, after: bytes) -> bool:
-        target = self.board.absolute(path)
-        disk.exchange(self._spare, target)
+        copy = f"{path[:-3]} (Sereno's conflicted copy {time.strftime('%Y-%m-%d %H%M%S')}).md"  # held and reported
+        files = self._spare, self.board.absolute(path), self.board.absolute(copy)
+        disk.exchange(*files)
         swapped = self._displaced() == before
         if not swapped:
-            disk.exchange(self._spare, target)
+            disk.exchange(*files)
             if self._displaced() != after:  # a second save landed on our text while the first was put back
-                moment = time.strftime("%Y-%m-%d %H%M%S")
-                self._place(self._spare, f"{path[:-3]} (Sereno's conflicted copy {moment}).md")
+                self._place(self._spare, copy)
                 return False
         os.unlink(self._spare)
         return swapped
@@ -170,7 +170,7 @@ class Scribe:
         return note.read_bytes(self._spare)[0] if self._await_writers(self._spare) else None
 
     def _await_writers(self, path: str) -> bool:
-        return any(not disk.being_written(path) for _ in disk.patiently(1.0, 0.0002))
+        return disk.wait_until(lambda: not disk.being_written(path), 1.0, 0.0002)
 
     def _prepare(self, data: bytes, like: os.stat_result | None) -> None:
         with suppress(FileNotFoundError):

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from sereno.errors import SerenoError
-from sereno.home import Home
+from sereno.home import Home, inside_run
 from sereno.settings import Config, Runner
 
 REDACTED = "[redacted]"
@@ -72,7 +72,7 @@ class Redactor:
             with suppress(SerenoError):  # the launch reports it
                 own = variables(runner)
                 # An agent keeps the value that it started with, though the file may have changed since.
-                values += [*own.values(), *(os.environ.get(name, "") for name in own if "SERENO_RUN" in os.environ)]
+                values += [*own.values(), *(os.environ.get(name, "") for name in own if inside_run())]
         redactor = cls(secrets)
         redactor.learn(values)
         return redactor

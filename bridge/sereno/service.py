@@ -98,7 +98,7 @@ class Service(Protocol):
 def serve(name: str, build: Callable[[Post], Service]) -> None:
     try:
         home = Home.find()
-        config = (configuration.load_working if SUPERVISED in sys.argv else configuration.load)(home)
+        config = configuration.load(home, or_last_good=SUPERVISED in sys.argv)
         if name not in config.services:
             raise SerenoError(f"This home is a sentinel, which runs no {name}.")
         home.occupy(name)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from sereno.home import LOOPS, SERVICES
 from sereno.times import DAY, HOUR
 from sereno.vocabulary import Language
 
@@ -98,4 +99,4 @@ class Config(Struct, frozen=True):
         """The ones that this home runs."""
         if self.is_sentinel:
             return "watchdog", "notifier"
-        return *(() if self.broker.url else ("broker",)), "watcher", "dispatcher", "watchdog", "notifier"
+        return LOOPS if self.broker.url else SERVICES

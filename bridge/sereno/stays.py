@@ -79,9 +79,7 @@ class Stays:
 
 
 def _first_met(card: Card, now: float) -> Stay:
-    newest = max(card.claimed or 0, card.logged_at, card.changed_state)
-    if card.own_write and 0 <= card.modified - newest < 61:
-        newest = card.modified
+    newest = card.to_the_second(max(card.claimed or 0, card.logged_at))
     return Stay(min(now, newest or card.modified), card.claims, card.blocked)
 
 
@@ -96,6 +94,6 @@ def _next(stay: Stay | None, old: Card | None, new: Card, now: float) -> Stay:
 
 
 def _kept(stay: Stay, card: Card) -> Stay:
-    """Having been blocked matters for as long as there are attempts to forgive."""
+    """A block is remembered until unblocking has reset `attempts`."""
     undecided = bool(card.flaw or not card.digest or card.attempts) and card.mark is not Mark.UNBLOCKED
     return Stay(stay.since, stay.claims, card.blocked or (stay.was_blocked and undecided))

@@ -33,7 +33,7 @@ def trouble(card: Card, survey: Survey) -> str | None:
                 f"it has the same name as {twin.path}. Delete or rename one of them.",
                 f"se llama igual que {twin.path}. Borra o renombra una de las dos.",
             )
-        # By when the copy came, so that the hold does not run out. One that came during the run may be edited too.
+        # Measured from the copy's arrival and not from now, or it would start running a day later.
         recent = twin.column is not Column.DONE or card.touched - twin.changed_state < DAY
         meanwhile = (twin.claimed or math.inf) <= card.touched < twin.changed_state and twin.own_write
         if not card.id and twin.claims and recent and (twin.digest == card.digest or meanwhile):

@@ -11,12 +11,11 @@ from sereno.card import Card
 from sereno.desk import Desk
 from sereno.edit import Edit, Setting
 from sereno.errors import SerenoError
+from sereno.home import inside_run
 from sereno.inert import one_line
 from sereno.links import is_url, target
 from sereno.runs import Cause, Ending, Run, Stop, Verdict
 from sereno.vocabulary import Column, Field, Mark, Result
-
-MAX_OUTPUTS = 200
 
 
 def current_run(desk: Desk) -> Run | None:
@@ -34,8 +33,6 @@ def log(desk: Desk, reference: str | None, text: str) -> Card:
 
 
 def done(desk: Desk, reference: str | None, outputs: Sequence[str], say: str = "") -> Card:
-    if len(outputs) > MAX_OUTPUTS:
-        raise SerenoError(f"A card takes {MAX_OUTPUTS} outputs at most. Name their folder instead.")
     named = tuple(dict.fromkeys(_output(desk, output) for output in outputs if output.strip()))
     with _holding(desk, reference) as (card, run):
         _check_open(card, run, closing=True)
@@ -114,7 +111,7 @@ def _record(desk: Desk, card: Card, run: Run | None, verdict: Verdict, words: st
         lines.insert(0, scribe.line(moves.reason_was(scribe, card)))
     if run:
         card = scribe.write(card, Edit(fields_of(verdict, card), lines))
-        if verdict.result or "SERENO_RUN" in os.environ:  # the owner's block is no verdict: it stops the agent
+        if verdict.result or inside_run():  # the owner's block is no verdict: it stops the agent
             run.save(runs.VERDICT, verdict)
         return card
     mark = {Result.DONE: Mark.DONE, Result.NOTHING: Mark.NOTHING, None: Mark.BLOCKED}[verdict.result]

@@ -47,7 +47,7 @@ def _keys(terms: type[Term]) -> dict[str, str]:
     for term in terms:
         for word in map(squash, (term.value, *term.spellings)):
             keys[word] = term.value
-            if word.endswith(("a", "as")):
+            if word.endswith(("a", "as")):  # Spanish counts in either gender: bloqueada, bloqueado
                 stem, _, plural = word.rpartition("a")
                 keys[f"{stem}o{plural}"] = term.value
     return keys

@@ -1,4 +1,4 @@
-"""The dispatcher's pen for the ledger: the day's spending, and which runners are paused."""
+"""The only writer of the ledger: the day's spending, and which runners are paused."""
 
 import msgspec
 from msgspec.structs import replace

@@ -73,7 +73,7 @@ class Dispatcher:
         for change in self.survey.update(self.post.clock(), paths):
             for card in filter(None, (change.old, change.new)):
                 self._changed.add(card.path)
-                if not (change.old and change.new and change.old.stamp[:3] == change.new.stamp[:3]):
+                if not (change.old and change.new and change.old.version == change.new.version):
                     self.books.ledger.errors.pop(card.path, None)
 
     def oversee(self) -> None:

@@ -4,7 +4,6 @@ It needs no other process, so a run outlives the dispatcher that started it.
 """
 
 import ctypes
-import math
 import os
 import select
 import shutil
@@ -50,7 +49,7 @@ class Keeper:
         self.began = time.monotonic()  # stands still during sleep
         self.pipes: dict[int, int] = {}
         self.told_to_stop = False
-        self._seen: dict[object, float] = {}
+        self._seen: dict[str, tuple[object, float]] = {}
         self._account = b""
         self._inhibitor: subprocess.Popen[bytes] | None = None
 
@@ -114,21 +113,24 @@ class Keeper:
         return bool(ready)
 
     def _reason_to_stop(self) -> Cause | None:
-        now, job = time.monotonic(), self.job
-        stop = self.run.load(runs.STOP, Stop)
-        signs = {
-            stop: stop.delay if stop else None,
-            "verdict": job.grace + (SUMMARY_TIME if self.stream else 0) if self.run.has(runs.VERDICT) else None,
-            "last event": job.grace if self.stream and self.stream.account.finished else None,
-        }
-        self._seen = {sign: self._seen.get(sign, now + delay) for sign, delay in signs.items() if delay is not None}
+        job, stop = self.job, self.run.load(runs.STOP, Stop)
         if self.told_to_stop:
             return Cause.SHUTDOWN
-        if stop and now >= self._seen[stop]:
+        asked_for = self._held_for("stop", stop)
+        if stop and asked_for >= stop.delay:
             return stop.cause
-        if now >= min(self._seen.values(), default=math.inf):
+        to_sum_up = SUMMARY_TIME if self.stream else 0
+        if self._held_for("verdict", self.run.has(runs.VERDICT)) >= job.grace + to_sum_up:
             return Cause.LINGERED
-        return Cause.TIMEOUT if now - self.began >= job.timeout else None
+        if self._held_for("last event", self.stream and self.stream.account.finished) >= job.grace:
+            return Cause.LINGERED
+        return Cause.TIMEOUT if time.monotonic() - self.began >= job.timeout else None
+
+    def _held_for(self, name: str, state: object) -> float:
+        """For how many seconds `state` has been what it is; or -1, if it is false."""
+        if name not in self._seen or self._seen[name][0] != state:
+            self._seen[name] = state, time.monotonic()
+        return time.monotonic() - self._seen[name][1] if state else -1
 
     def _end(self, agent: subprocess.Popen[bytes], adopts: bool) -> bool:
         if self._inhibitor:

@@ -56,7 +56,7 @@ class Mourner:
 
 
 def _without_keeper(run: Run) -> Exit:
-    if run.job.boot == boot_id() and run.has(runs.JOB) and not run.has(runs.STARTED):
+    if run.job.boot == boot_id() and not run.job.rebuilt and run.has(runs.JOB) and not run.has(runs.STARTED):
         return Exit(cause=Cause.UNLAUNCHED)
     from sereno_dispatcher import processes
 
@@ -70,7 +70,7 @@ def _without_keeper(run: Run) -> Exit:
 
 def steer(run: Run, card: Card | None, survey: Survey) -> None:
     """Ask the keeper to stop a run whose card no longer wants it, or withdraw that request."""
-    if card and (card.flaw or not card.stamp[1]):  # perhaps in the middle of a save
+    if card and (card.flaw or not card.size):  # perhaps in the middle of a save
         return
     scribe = survey.desk.scribe
     if card and card.column is Column.RUNNING and card.run != run.job.run and run.has(runs.STARTED):
@@ -117,7 +117,9 @@ def recover(card: Card, survey: Survey) -> None:
     if card.run.startswith(owner.run_prefix(desk.home)):
         with suppress(Unroutable):
             job = claims.job_for(card, desk.shelves.route(card), survey, card.run)
-            runs.record(desk.home, card.key, replace(job, path=card.path, claimed=card.claimed or job.claimed, boot=""))
+            runs.record(
+                desk.home, card.key, replace(job, path=card.path, claimed=card.claimed or job.claimed, rebuilt=True)
+            )
             return
     reason = desk.language.pick(
         "its run was started elsewhere, and may still be alive. Check that it is not, then untick `blocked`.",

@@ -45,7 +45,7 @@ def _parts(card: Card, profile: Profile, survey: Survey) -> Iterator[tuple[str, 
     for verb, links in (("produce", profile.produces), ("consume", profile.consumes)):
         for contract in desk.shelves.contracts_named(links):
             fields = f" Each note there must fill these header fields: {', '.join(contract.requires)}."
-            summary = f"Its folder is `{contract.folder}/`." + fields * bool(contract.requires)
+            summary = f"Its folder is `{contract.folder}/`." + (fields if contract.requires else "")
             yield f"A contract that you {verb}: {contract.name}", f"{summary}\n\n{contract.text}"
     if earlier := [need.card for need in survey.dependencies.of(card) if need.card]:
         yield "The cards that this one comes after", "\n".join(map(_result, earlier))

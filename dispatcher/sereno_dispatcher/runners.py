@@ -8,7 +8,7 @@ import sys
 import msgspec
 
 from sereno import programs
-from sereno.config import is_inside
+from sereno.confinement import is_inside
 from sereno.desk import Desk
 from sereno.runs import Denial, Run
 from sereno.secrets import variables

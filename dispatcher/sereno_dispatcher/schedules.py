@@ -85,10 +85,13 @@ def _reason_to_skip(copies: list[Card], survey: Survey) -> str:
 def _already_served(schedule: Card, slot: float, survey: Survey) -> str:
     """After a bad night a late copy takes the next night's work. Another copy would run a night late for ever."""
     last = next(survey.index.copies(schedule.key), None)
-    for need in survey.dependencies.of(schedule) if last and survey.is_finished(last) else ():
-        if last and need.card and need.schedule and last.slot < need.card.slot <= (last.claimed or 0):
+    if last is None or not survey.is_finished(last):
+        return ""
+    for need in survey.dependencies.of(schedule):
+        if need.card and need.schedule and last.slot < need.card.slot <= (last.claimed or 0):
             with suppress(ValueError):
-                if slot - need.card.slot < timetable.parse(need.schedule.schedule).next(need.card.slot) - slot:
+                following = timetable.parse(need.schedule.schedule).next(need.card.slot)
+                if slot - need.card.slot < following - slot:  # the work that it used was meant for this slot
                     used = survey.desk.language.pick("ran late, and used", "se ejecutó tarde, y usó")
                     return f"[[{last.title}]] {used} [[{need.card.title}]]"
     return ""

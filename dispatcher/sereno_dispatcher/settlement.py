@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -104,12 +105,15 @@ def _as_spoken(card: Card, verdict: Verdict | None) -> Card:
 def _facts(run: Run, card: Card, exit: Exit, account: Account, desk: Desk, *, spoke: bool) -> Facts:
     result = outcomes.asked_result(card)
     refusal = gate.refusal(card, result, desk) if result and not spoke else None  # `done` has applied it
-    excuses = 0
-    for earlier in runs.since_last_close(desk.home, run.key) if not result else ():
-        if ending := earlier.load(runs.ENDING, Ending):
-            excuses = excuses + ending.excused if ending.mark is Mark.RETURNED else 0
+    excuses = 0 if result else _excused_in_a_row(run, desk)
     limit = desk.config.dispatcher.max_attempts
     return Facts(run.job, card, exit, account, desk.language, desk.config.vault, limit, spoke, refusal, excuses)
+
+
+def _excused_in_a_row(run: Run, desk: Desk) -> int:
+    endings = (each.load(runs.ENDING, Ending) for each in reversed(runs.history(desk.home, run.key)))
+    returns = takewhile(lambda ending: ending.mark is Mark.RETURNED, filter(None, endings))
+    return sum(ending.excused for ending in returns)
 
 
 def _remarks(facts: Facts, mark: Mark, desk: Desk) -> Iterator[str]:

@@ -36,8 +36,9 @@ class Transcript:
         for stream, text in self._held.items():
             self._keep(stream, text)
         left_out = self._size - HEAD - len(self._tail)
+        gap = f"\n[{left_out} bytes left out]\n".encode() if left_out > 0 else b""
         with suppress(OSError):
-            os.write(self._file, f"\n[{left_out} bytes left out]\n".encode() * (left_out > 0) + self._tail)
+            os.write(self._file, gap + self._tail)
         os.close(self._file)
 
     def last_words(self) -> str:

@@ -23,13 +23,18 @@ def wind_down(home: Home) -> None:
     live, mourner = list(runs.live(home).values()), Mourner(lambda: None)
     for run in live:
         run.save(runs.STOP, Stop(Cause.SHUTDOWN, 0))
-    for _ in range(2):
-        if not any(None not in [mourner.exit_of(run) for run in live] for _ in disk.patiently(PATIENCE, 0.02)):
-            for run in live:  # a keeper that is frozen
-                if run.is_kept and (started := run.load(runs.STARTED, Started)):
-                    with suppress(ProcessLookupError):
-                        os.kill(started.keeper, signal.SIGKILL)
-    dispatcher = Dispatcher(Post("dispatcher", home, configuration.load_working(home)))
+
+    def all_ended() -> bool:
+        exits = [mourner.exit_of(run) for run in live]
+        return all(exits)
+
+    if not disk.wait_until(all_ended, PATIENCE):
+        for run in live:
+            if run.is_kept and (started := run.load(runs.STARTED, Started)):  # its keeper is frozen
+                with suppress(ProcessLookupError):
+                    os.kill(started.keeper, signal.SIGKILL)
+        disk.wait_until(all_ended, PATIENCE)
+    dispatcher = Dispatcher(Post("dispatcher", home, configuration.load(home, or_last_good=True)))
     dispatcher.mourner = mourner
     dispatcher.look(None)
     dispatcher.oversee()

@@ -36,7 +36,7 @@ def addressed(url: str, service: str, message: Message) -> str:
         wanted |= {} if service == "NotifyPushover" else {"image": "no"}
     given = parse_qs(url.partition("?")[2])
     added = urlencode({name: value for name, value in wanted.items() if value and name not in given}, quote_via=quote)
-    return url + ("&" if "?" in url else "?") * bool(added) + added
+    return f"{url}{'&' if '?' in url else '?'}{added}" if added else url
 
 
 def deliver(parcel: Parcel) -> str:

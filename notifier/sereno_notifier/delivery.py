@@ -42,7 +42,8 @@ def note_down(post: Post, message: Message) -> str:
     name = desk.language.pick("Alerts", "Avisos") + time.strftime(" %Y-%m-%d", time.localtime(now))
     path = f"{desk.board.folder(Shelf.REPORTS)}/{name}.md"
     lines = "".join(f"- {inert.escape(f'{entry.name}: {entry.text}')}\n" for entry in message.entries[:200])
-    lines += f"- {message.more.format(len(message.entries) - 200)}\n" * (len(message.entries) > 200)
+    if len(message.entries) > 200:
+        lines += f"- {message.more.format(len(message.entries) - 200)}\n"
     section = f"## {times.minute(now)} {inert.escape(message.title)}\n\n{lines}"
     with desk.scribe.locked():
         if desk.scribe.exists(path):

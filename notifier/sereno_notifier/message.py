@@ -77,8 +77,7 @@ def _entry(about: list[Alert], language: Language, now: float) -> Entry:
     state = [] if alert.kind in NEWS else [alert.kind.spelled(language)]
     state += [times.span(now - alert.aged_from)] if alert.aged_from else []
     name = one_line(alert.title) + (f" ({', '.join(state)})" if state else "")
-    # The message of an invalid note begins with its path, which the name already says.
-    texts = (each.message.removeprefix(f"{each.path}: ") for each in about)
+    texts = (each.cause for each in about)
     return Entry(name, clipped(one_line(" · ".join(texts)), 400), alert.link)
 
 

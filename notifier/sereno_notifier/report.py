@@ -10,12 +10,11 @@ from itertools import islice, takewhile
 
 import msgspec
 
-from sereno import body, header, note, runs, times, timetable
+from sereno import runs, times, timetable
 from sereno.alerts import ASLEEP, Alert, Bulletin, Kind, obsidian_link
-from sereno.body import LogLine
-from sereno.card import Card, mark_of
+from sereno.card import Card, mark_of, read_log
 from sereno.desk import Desk
-from sereno.errors import Flawed, SerenoError, explain
+from sereno.errors import SerenoError, explain
 from sereno.home import Home
 from sereno.inert import clipped, escape
 from sereno.readiness import Wait, why_waiting
@@ -34,17 +33,20 @@ class Report:
         self.bulletin = Bulletin.load(desk.home) or Bulletin()
         self.worked = [card for card in self.survey.index if card.marked_at >= start - 60]
         self.holds = {card: why_waiting(card, self.survey) for card in self.survey.index.open}
-        self.needs = list(self._needs())
+        self.needs = self._needs()
 
     def summary(self) -> str:
         say, marks = self.say, Counter(card.mark for card in self.worked if card.closed)
         outages = [each for each in self.bulletin.outages if each.end > self.start and each.what != ASLEEP]
         counts = (
-            (marks[Mark.DONE], say("done", "hechas")),
+            (marks[Mark.DONE], say("done", "hecha" if marks[Mark.DONE] == 1 else "hechas")),
             (marks[Mark.NOTHING], say("with nothing to do", "sin nada que hacer")),
             (len(self.needs), say("for you to answer", "por responder")),
             (len(self._waiting()), say("waiting", "en espera")),
-            (len(outages), say("outages", "caídas")),
+            (
+                len(outages),
+                say("interruption", "interrupción") if len(outages) == 1 else say("interruptions", "interrupciones"),
+            ),
         )
         parts = [f"{count} {what}" for place, (count, what) in enumerate(counts) if count or place in (0, 2)]
         cost = self._cost()
@@ -53,7 +55,7 @@ class Report:
     def markdown(self) -> str:
         say = self.say
         sections = (
-            (say("Needs you", "Necesita tu respuesta"), self.needs),
+            (say("Needs you", "Necesita tu respuesta"), list(self.needs.values())),
             (say("What ran", "Qué se ejecutó"), self._ran()),
             (say("What was due", "Qué tocaba"), list(self._due())),
             (say("What waits", "Qué espera"), self._waiting()),
@@ -61,28 +63,26 @@ class Report:
         )
         text = f"{times.minute(self.start)} → {times.minute(self.end)}: **{self.summary()}**.\n"
         for title, lines in sections:
-            more = [say(f"and {len(lines) - MAX_LINES} more", f"y {len(lines) - MAX_LINES} más")]
-            shown = [*lines[:MAX_LINES], *more * (len(lines) > MAX_LINES)]
+            shown, more = lines[:MAX_LINES], len(lines) - MAX_LINES
+            if more > 0:
+                shown.append(say(f"and {more} more", f"y {more} más"))
             items = "".join(f"- {escape(clipped(self.desk.redact(line), 700))}\n" for line in shown)
             text += f"\n## {title}\n\n{items or say('Nothing.', 'Nada.') + chr(10)}"
         return text
 
-    def _needs(self) -> Iterator[str]:
-        """The alerts; and with the watchdog stopped, the cards that plainly need somebody all the same."""
-        told: set[str] = set()
+    def _needs(self) -> dict[str, str]:
+        """By path: the alerts; and with the watchdog stopped, the cards that plainly need somebody all the same."""
+        needs: dict[str, str] = {}
         for alert in sorted(self.bulletin.alerts, key=lambda each: list(Kind).index(each.kind)):
-            if (alert.path or alert.id) not in told and (not alert.path or self.desk.scribe.exists(alert.path)):
-                told.add(alert.path or alert.id)
+            if not alert.path or self.desk.scribe.exists(alert.path):
                 since = times.minute(min(alert.aged_from or alert.since, alert.since))
                 state = f"{alert.kind.spelled(self.desk.language)}, {self.say('since', 'desde')} {since}"
                 name = self._note(alert.title, alert.path) if alert.path else f"**{alert.title}**"
-                yield f"{name} ({state}): {alert.message.removeprefix(f'{alert.path}: ')}"
-        for card, hold in list(self.holds.items()):
-            needy = hold and hold.wait in (Wait.BLOCKED, Wait.INVALID, Wait.EXHAUSTED)
-            if hold and needy and card.path not in told:
-                yield f"{self._note(card.title, card.path)}: {hold.text}"
-            if needy or card.path in told:
-                del self.holds[card]
+                needs.setdefault(alert.path or alert.id, f"{name} ({state}): {alert.cause}")
+        for card, hold in self.holds.items():
+            if hold and hold.wait in (Wait.BLOCKED, Wait.INVALID, Wait.EXHAUSTED):
+                needs.setdefault(card.path, f"{self._note(card.title, card.path)}: {hold.text}")
+        return needs
 
     def _note(self, title: str, path: str) -> str:
         return _link(path[:-3] if len(self.survey.index.named(fold(title))) > 1 else title)
@@ -90,7 +90,7 @@ class Report:
     def _ran(self) -> list[str]:
         entries = []
         for card in sorted(self.worked, key=lambda each: each.changed_state)[-2 * MAX_LINES :]:
-            for line in self._log(card) if card.column is not Column.SCHEDULED else ():
+            for line in read_log(self.desk.config.vault, card) if card.column is not Column.SCHEDULED else ():
                 if (mark := mark_of(line)) and mark is not Mark.CLAIMED and line.at >= self.start - 60:
                     last = mark is Mark.DONE and line.at == card.marked_at
                     entries.append((line.at, f"{_link(card.title)} {self._closed(card) if last else line.text}"))
@@ -118,7 +118,9 @@ class Report:
                     f"slots {count}, copies {len(copies)}, closed {closed}",
                     f"turnos {count}, copias {len(copies)}, cerradas {closed}",
                 )
-                remarks = [line.text for line in self._log(schedule) if line.at >= self.start - 60][-3:]
+                remarks = [
+                    line.text for line in read_log(self.desk.config.vault, schedule) if line.at >= self.start - 60
+                ][-3:]
                 remarks += [say("paused", "en pausa")] if paused else []
                 yield f"{_link(schedule.title)} ({schedule.schedule}): " + " · ".join([figures, *remarks])
 
@@ -128,14 +130,15 @@ class Report:
             f"{_link(card.title)} ({times.span(self.end - self.survey.stays.since(card))}): "
             + (hold.text if hold else running if card.column is Column.RUNNING else ready)
             for card, hold in self.holds.items()
-            if card.column is not Column.SCHEDULED
+            if card.column is not Column.SCHEDULED and card.path not in self.needs
         ]
 
     def _downtime(self) -> Iterator[str]:
         for outage in self.bulletin.outages:
             if outage.end > self.start:
                 asleep, down = self.say("the machine slept", "el equipo durmió"), self.say("was down", "no funcionó")
-                what = asleep if outage.what == ASLEEP else f"{outage.what} {down}"
+                state = self.say("was paused", "estuvo en pausa") if outage.paused else down
+                what = asleep if outage.what == ASLEEP else f"{outage.what} {state}"
                 length = times.span(outage.end - outage.start)
                 yield f"{times.minute(outage.start)} → {times.minute(outage.end)} ({length}): {what}"
 
@@ -146,12 +149,6 @@ class Report:
             accounts = [run.load(runs.ACCOUNT, Account) for run in recent]
             total += sum(each.cost or 0 for each in accounts if each) if accounts else card.cost
         return total
-
-    def _log(self, card: Card) -> list[LogLine]:
-        with suppress(OSError, Flawed):
-            text = note.read_text(self.desk.board.absolute(card.path))
-            return body.read(text, header.read(text).body).log
-        return []
 
 
 def _link(title: str) -> str:

@@ -11,7 +11,7 @@ from sereno_notifier.notifier import Notifier
 
 
 def stand_in(home: Home) -> None:
-    post = Post("stand-in", home, configuration.load_working(home))
+    post = Post("stand-in", home, configuration.load(home, or_last_good=True))
     notifier, wait = Notifier(post), 0.0
     while not select.select([sys.stdin], [], [], wait)[0]:
         try:

@@ -12,7 +12,7 @@ from harness.world import FINISH, HANG, World, is_alive
 ONCE = '[ -e "$scripts/again" ] || { touch "$scripts/again"; %s; }\n'
 GO = 'until [ -e "$scripts/go" ]; do sleep 0.05; done\n'
 ALONE = """for pid in $(sed "s/ .*//" "$scripts/launches"); do
-    [ $pid != $$ ] && grep -qs "^State:.[^Z]" /proc/$pid/status && touch "$scripts/overlap"
+    [ $pid != $$ ] && ps -o stat= -p $pid | grep -qv Z && touch "$scripts/overlap"
 done
 """
 

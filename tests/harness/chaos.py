@@ -47,7 +47,8 @@ def havoc(world, cards, kills, seed):
     world.script("default", AGENT)
     (world.scripts / "faults").touch()
     up, added = world.up(), 0
-    while killed.total() < kills or len(killed) < len(KINDS):
+    deadline = time.monotonic() + 60 + 3 * kills
+    while (killed.total() < kills or len(killed) < len(KINDS)) and time.monotonic() < deadline:
         # Cards come no faster than kills, so the board is busy for every one of them.
         while added < min(cards, 8 + cards * killed.total() // kills):
             world.save(world.folder("pending") / f"Card {added}.md", text_of(added))

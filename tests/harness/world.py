@@ -23,7 +23,7 @@ HANG = "sleep 600"
 
 # No agent CLI can be found on a PATH that holds only these.
 _TOOLS = "sh bash cat cp mv rm mkdir sleep touch env head tr yes grep sed wc ls date setsid flock git jq"
-_TOOLS += " mosquitto_sub mosquitto_pub"
+_TOOLS += " ps mosquitto_sub mosquitto_pub"
 _AGENT = """\
 title=${SERENO_CARD_PATH##*/}; title=${title%.md}
 scripts=${0%/*}

@@ -204,7 +204,13 @@ def test_touching_a_card_does_not_make_it_younger(world, night):
 
 def test_add_makes_any_title_one_safe_name(world):
     world.sereno("add", "../a: b?")
-    world.sereno("add", "../A: b?", "--body", "-", input="---\nblocked: false\n<% tp.x %>\n## Log\n")
+    world.sereno(
+        "add",
+        "../A: b?",
+        "--body",
+        "-",
+        input="---\nblocked: false\n<% tp.x %>\n## Log\n- 2026-01-01 00:00 sereno: done\n",
+    )
     assert world.titles("pending") == ["A b 2", "a b"]
     assert "<%" not in world.text("A b 2")
     assert world.read("A b 2").lines == 0

@@ -3,6 +3,7 @@
 import itertools
 import os
 import sys
+import time
 
 import pytest
 
@@ -10,6 +11,7 @@ from harness.world import FINISH, HANG
 from sereno import disk, home, runs
 from sereno.times import HOUR
 from sereno_dispatcher import pruning
+from sereno_dispatcher.keeper import Keeper, Launch
 
 
 class Killed(BaseException):
@@ -189,3 +191,14 @@ def test_a_card_that_always_exits_75_does_not_starve_its_runner_and_retry_ends_t
         night.dispatch()
         world.sereno("retry", "Poison")
     assert world.titles("done") == ["Good"]
+
+
+@pytest.mark.parametrize(("clock", "cause"), [("time", None), ("monotonic", "timeout")])
+def test_a_keepers_timeout_counts_only_the_clock_that_stops_in_sleep(night, monkeypatch, clock, cause):
+    job = runs.Job(run="r", card="c", path="", agent="", claimed=time.time(), digest="", timeout=HOUR)
+    run = runs.record(night.home, "c", job)
+    keeper, later = Keeper(run, Launch(run.root, [], {}, "", [])), getattr(time, clock)() + 8 * HOUR
+    with monkeypatch.context() as patch:
+        patch.setattr(time, clock, lambda: later)
+        assert keeper._reason_to_stop() == cause
+    keeper.transcript.close()

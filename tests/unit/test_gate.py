@@ -109,7 +109,7 @@ def test_a_run_may_use_only_its_own_card_and_hand_on_only_so_much(world, night):
     world.profile("powerful", "runner: codex")
     world.card("Other", "draft: true")
     attempts = ["log --card Other hi", "--home /tmp list", "log --home /tmp hi", "bus", "retry Other", "scar worker x"]
-    script = "".join(f"sereno {attempt} && exit 1\n" for attempt in attempts)
+    script = "".join(f"sereno {attempt} 2>&1 | grep -q 'Inside a run' || exit 1\n" for attempt in attempts)
     script += "sereno add Escalated --profile powerful; echo 19 > $SERENO_HOME/live/$SERENO_RUN/agent/added.json\n"
     world.card("Card", script=script + "sereno add Twentieth; sereno add 'One too many' && exit 1\n" + FINISH)
     night.dispatch()

@@ -1,5 +1,6 @@
 """The index follows the disk, whether `done` is in memory or archived."""
 
+import os
 import tempfile
 from pathlib import Path
 from unittest.mock import patch
@@ -52,10 +53,12 @@ def test_after_any_changes_it_answers_as_a_fresh_one(changes, limit):
 
 def test_the_cache_never_serves_a_changed_card_and_may_be_damaged(world):
     for number in range(60):
-        world.card(f"Card {number}", "priority: low")
+        world.card(f"Card {number}", "priority: baja")
     world.json("list")
     assert (world.home / "cache/cards").exists()
-    world.path("Card 7").write_text(world.text("Card 7").replace("low", "alta"))
+    before = world.path("Card 7").stat()
+    world.path("Card 7").write_text(world.text("Card 7").replace("baja", "alta"))
+    os.utime(world.path("Card 7"), ns=(before.st_atime_ns, before.st_mtime_ns))
     assert world.json("list")[0]["title"] == "Card 7"
     (world.home / "cache/cards").write_bytes(b"\x92\xff")
     assert len(world.json("list")) == 60

@@ -102,7 +102,9 @@ def test_a_resumed_schedule_does_not_catch_up(world, night_of):
     assert night.watch() == []
     world.edit("Digest", "draft: true", "draft: false")
     night.dispatch()
-    assert world.launches() == []
+    night.passes(DAY)
+    night.dispatch()
+    assert world.launches() == ["Digest 2030-01-10 0115"]
 
 
 def test_a_chain_runs_in_order_with_each_nights_outputs_even_after_a_sleep(world, night_of):

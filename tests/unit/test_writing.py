@@ -112,3 +112,12 @@ def test_every_note_of_a_real_vault_closes_with_its_bytes_intact_or_is_held(worl
         outcomes.append("closed")
     print(*sorted(f"{outcomes.count(each):4} {each}" for each in set(outcomes)), sep="\n")
     assert "closed" in outcomes
+
+
+def test_a_mount_that_refuses_the_rename_flags_still_overwrites_nothing(world, night, monkeypatch):
+    monkeypatch.setattr(disk, "_rename", lambda *_, **__: False)
+    world.card("Card", column="done", body="History.\n")
+    world.card("Card")
+    night.dispatch()
+    assert (world.text("Card"), world.read("Card 2").result) == ("History.\n", "done")
+    assert len(list(world.board.rglob("Card*"))) == 2

@@ -31,7 +31,7 @@ def check(as_json: bool) -> None:
     if as_json:
         click.echo(msgspec.json.encode(list(map(Alarm.of, alerts))))
     elif alerts:
-        rows = [(each.kind.value, each.path, each.message.removeprefix(each.path).lstrip(": ")) for each in alerts]
+        rows = [(each.kind.value, each.path, each.cause) for each in alerts]
         print_table(("KIND", "NOTE", "WHAT IS WRONG"), rows)
     else:
         click.echo(

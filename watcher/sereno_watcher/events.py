@@ -17,7 +17,7 @@ def types_of(change: Change, max_attempts: int) -> Iterator[EventType]:
         yield EventType.CREATED
     elif old.path != new.path:
         yield EventType.MOVED
-    if old and old.stamp[:3] != new.stamp[:3]:
+    if old and old.version != new.version:
         yield EventType.CHANGED
     if new.flaw:
         return

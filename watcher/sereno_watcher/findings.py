@@ -130,8 +130,7 @@ def _silent(card: Card, survey: Survey, awake: Awake) -> Iterator[Finding]:
     say, limit = survey.desk.language.pick, survey.desk.config.watchdog.silent_after
     run = survey.live.get(card.key)
     claimed = run.job.claimed if run else card.claimed or survey.stays.since(card)
-    # A log line has only its minute. If the file was written within that minute, that is when.
-    logged = card.modified if 0 <= card.modified - card.logged_at < 61 else card.logged_at
+    logged = card.to_the_second(card.logged_at) if card.own_write else min(card.modified, card.logged_at + 60)
     spoke = card.said and (card.claims or card.logged_at > claimed - 60)
     if not spoke and awake(claimed) >= limit:
         message = say(
@@ -192,7 +191,7 @@ def _of_shelves(survey: Survey) -> Iterator[Finding]:
         if note.flaw:
             yield _of_note(Kind.INVALID, note.path, f"{note.path}: {note.flaw.told(desk.language)}", survey)
     for breach in survey.breaches:
-        yield _of_note(Kind.CONTRACT, breach.path, f"{breach.path} {breach.cause}", survey, breach.modified)
+        yield _of_note(Kind.CONTRACT, breach.path, f"{breach.path}: {breach.cause}", survey, breach.modified)
 
 
 def _of_runners(survey: Survey, short_of_budget: Hold | None, awake: Awake) -> Iterator[Finding]:

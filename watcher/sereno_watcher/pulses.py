@@ -8,12 +8,10 @@ import msgspec
 
 from sereno import beats, times
 from sereno.alerts import Alert, Kind
-from sereno.home import SERVICES
+from sereno.home import LOOPS, SERVICES
 from sereno.service import News, Post
 from sereno.times import Now
 from sereno.topics import Presence
-
-_BOARD_SERVICES = ("watcher", "dispatcher", "watchdog", "notifier")
 
 
 class Pulses:
@@ -59,11 +57,11 @@ class Pulses:
         for message in news.messages(self.post.topics.service("+")):
             with suppress(ValueError, RecursionError):
                 online = msgspec.json.decode(message.payload, type=Presence).state == "online"
-                if online and not message.retained and message.last_level in _BOARD_SERVICES:
+                if online and not message.retained and message.last_level in LOOPS:
                     self._heard[message.last_level] = now
         quiet = [
             name
-            for name in _BOARD_SERVICES
+            for name in LOOPS
             if self._is_cold(self._heard.get(name), self.began, now, None if name in self._heard else active)
         ]
         if not quiet:

@@ -105,7 +105,10 @@ class Watchdog:
                 self.post.journal(f"cleared {alert.kind} · {alert.title}")
                 if alert.kind in (*URGENT, Kind.PAUSED):
                     unnoticed = self.limits.heartbeat_cold if alert.kind is Kind.HEARTBEAT else 0
-                    self.vigil.outages = [*self.vigil.outages, Outage(alert.title, alert.since - unnoticed, now.wall)]
+                    self.vigil.outages = [
+                        *self.vigil.outages,
+                        Outage(alert.title, alert.since - unnoticed, now.wall, alert.kind is Kind.PAUSED),
+                    ]
         bulletin = Bulletin(list(active.values()), self.round.results, self.vigil.outages)
         if bulletin != self.saved or not self.post.home.has(alerts.FILE):
             try:

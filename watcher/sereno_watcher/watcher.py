@@ -4,14 +4,12 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import chain
 
-from sereno import body, header, note
+from sereno.body import SERENO
 from sereno.bus import Mirror
-from sereno.card import Card
+from sereno.card import Card, read_log
 from sereno.desk import Desk
-from sereno.errors import Flawed
 from sereno.index import Change
 from sereno.readiness import Wait, why_waiting
 from sereno.service import News, Post, serve
@@ -87,6 +85,7 @@ class Watcher:
     def _summary(self, shape: type[S], card: Card) -> S:
         made, redact = summary(shape, card, self.survey.stays.since(card)), self.post.redact
         made.reason, made.outputs = made.reason and redact(made.reason), tuple(map(redact, made.outputs))
+        made.inputs, made.after = tuple(map(redact, made.inputs)), tuple(map(redact, made.after))
         return made
 
     def _summary_after_request(self, card: Card) -> Summary:
@@ -142,16 +141,18 @@ class Watcher:
         column = new.column.spelled(self.desk.language)
         if old is None:
             self.post.journal(f"{new.title} · {say('new in', 'nueva en')} {column}")
-        known = old.lines if old and old.digest else 0 if new.own_write else new.lines
-        with suppress(OSError, Flawed):
-            if new.lines > known:
-                text = note.read_text(self.desk.board.absolute(new.path))
-                for line in body.read(text, header.read(text).body).log[known : new.lines][-10:]:
-                    self.post.journal(
-                        f"{new.title} · {line.text if line.who == body.SERENO else f'{line.who}: {line.text}'}"
-                    )
+        if new.lines > (known := _lines_known(old, new)):
+            for line in read_log(self.desk.config.vault, new)[known : new.lines][-10:]:
+                self.post.journal(f"{new.title} · {line.text if line.who == SERENO else f'{line.who}: {line.text}'}")
         if old and old.column is not new.column and new.lines == old.lines and not new.own_write:
             self.post.journal(f"{new.title} · {say('moved to', 'movida a')} {column}")
+
+
+def _lines_known(old: Card | None, new: Card) -> int:
+    """How much of a card's log is no news. A card that arrives from elsewhere brings its history with it."""
+    if old and old.digest:
+        return old.lines
+    return 0 if new.own_write else new.lines
 
 
 if __name__ == "__main__":

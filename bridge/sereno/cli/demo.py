@@ -88,21 +88,23 @@ def demo(keep: bool) -> None:
     """Play a bad night in a scratch vault. It needs no account and no network."""
     root, phone = Path(tempfile.mkdtemp(prefix="sereno-demo-")), _Phone()
     sereno = launch.python("sereno", "--home", str(root / "home"))
+
+    def has_played() -> bool:
+        return not phone.lacks() and (root / "Vault" / _DONE).exists()
+
     try:
         _stage(root, phone.server_port)
         _heading("The night: five cards, and four of them go wrong.")
         with subprocess.Popen([*sereno, "up"], env={**os.environ, "no_proxy": "127.0.0.1"}) as up:
             try:
-                for _ in disk.patiently(_PATIENCE, 0.1):
-                    if up.poll() is not None or (not phone.lacks() and (root / "Vault" / _DONE).exists()):
-                        break
+                disk.wait_until(lambda: up.poll() is not None or has_played(), _PATIENCE, 0.1)
             finally:
                 up.terminate()
         _heading("The phone:")
         for push in phone.pushes:
             click.secho(f"  {push['title']}", fg="yellow")
             click.echo("".join(f"  {line}\n" for line in push["message"].splitlines()), nl=False)
-        if phone.lacks() or not (root / "Vault" / _DONE).exists():
+        if not has_played():
             raise SerenoError("The night did not go as scripted. The lines above say what happened instead.")
         _heading("The morning: `sereno list --all`")
         subprocess.run([*sereno, "list", "--all"], check=True)

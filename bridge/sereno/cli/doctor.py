@@ -97,7 +97,8 @@ def _checks(desk: Desk) -> Iterator[tuple[str, Callable[[Desk], str]]]:
     if not desk.config.is_sentinel:
         yield "vault", _vault
         has_board = os.path.isdir(desk.board.root)
-        yield from [("profiles", _profiles)] * has_board
+        if has_board:
+            yield "profiles", _profiles
         used = {each.runner for each in desk.shelves.profiles.values()} if has_board else set()
         for name in desk.config.runners:
             if name in used or name not in ("claude", "codex"):

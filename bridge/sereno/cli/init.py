@@ -13,6 +13,7 @@ from string import Template
 import click
 import msgspec
 from msgspec.structs import replace
+from tomlkit import TOMLDocument
 
 from sereno import config as configuration
 from sereno import config_file
@@ -49,25 +50,11 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
     if not os.path.isdir(vault):
         raise SerenoError(f"The vault {vault} is not a folder. Give the folder that Obsidian opens, or create it.")
     document = config_file.read(home)
-    known = configuration.load(home) if document.get("vault") else None
-    if known and (known.vault != vault or (name and name.strip("/") != known.board)):
-        raise SerenoError(
-            f"This home serves {known.vault}/{known.board}. For another board, use another --home.\n"
-            f"If this one has moved, edit `vault` in {home.config_file}."
-        )
-    if len(set(map(Column.read, os.listdir(vault))) - {None}) > 1:
-        raise SerenoError(f"{vault} is a board. Give the vault that holds it.")
-    if known and language and language is not known.language:
-        raise SerenoError(f"This board's language is already set. To change it, edit `language` in {home.config_file}.")
-    if known is None:
-        name = name or str(document.get("board") or "") or _find_board(vault)
-        language = (
-            language
-            or _language_of(f"{vault}/{name}" if name else "")
-            or Language.read(str(document.get("language", "")))
-        )
-        language = language or Language.EN
-        document.update(vault=vault, board=name or language.pick("Board", "Tablero"), language=language.value)
+    is_new = not document.get("vault")
+    if is_new:
+        _name_board(document, vault, name, language)
+    else:
+        _require_same(home, vault, name, language)
     config = configuration.parse(document.as_string(), home)
     board = Board(vault, config.board, config.language)
     adopting = os.path.isdir(board.root) and bool(board.columns())
@@ -76,7 +63,7 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
     if needs_starter and not config.dispatcher.default_profile:
         document.setdefault("dispatcher", {})["default_profile"] = starter
         config = configuration.parse(document.as_string(), home)
-    if adopting and known is None and _preview(config, starter if needs_starter else None) and not yes:
+    if adopting and is_new and _preview(config, starter if needs_starter else None) and not yes:
         _ask()
     # A card that was shown as held for want of its profile must not come to run under an example.
     named = {squash(card.profile) for card in _open_cards(config)} if adopting else set()
@@ -87,6 +74,26 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
     click.echo(f"{'Adopted' if adopting else 'Created'} the board {board.root}. The config is {home.config_file}.")
     for path in added:
         click.echo(f"  added {path}")
+
+
+def _require_same(home: Home, vault: str, name: str | None, language: Language | None) -> None:
+    known = configuration.load(home)
+    if known.vault != vault or (name and name.strip("/") != known.board):
+        raise SerenoError(
+            f"This home serves {known.vault}/{known.board}. For another board, use another --home.\n"
+            f"If this one has moved, edit `vault` in {home.config_file}."
+        )
+    if language and language is not known.language:
+        raise SerenoError(f"This board's language is already set. To change it, edit `language` in {home.config_file}.")
+
+
+def _name_board(document: TOMLDocument, vault: str, name: str | None, language: Language | None) -> None:
+    if len(set(map(Column.read, os.listdir(vault))) - {None}) > 1:
+        raise SerenoError(f"{vault} is a board. Give the vault that holds it.")
+    name = name or str(document.get("board") or "") or _find_board(vault)
+    found = _language_of(f"{vault}/{name}") if name else None
+    language = language or found or Language.read(str(document.get("language", ""))) or Language.EN
+    document.update(vault=vault, board=name or language.pick("Board", "Tablero"), language=language.value)
 
 
 def _find_board(vault: str) -> str | None:
@@ -140,7 +147,9 @@ def _preview(config: Config, starter: str | None) -> bool:
     if rows:
         rows.sort(key=lambda row: (row[0] != "would run", row[1]))
         shown = rows[: min(runs, _SHOWN)] + rows[runs : runs + _SHOWN]
-        print_table(("", "CARD", "WHY"), shown + [("", f"and {len(rows) - len(shown)} more", "")] * (shown != rows))
+        if len(shown) < len(rows):
+            shown.append(("", f"and {len(rows) - len(shown)} more", ""))
+        print_table(("", "CARD", "WHY"), shown)
     others = [entry.name for entry in os.scandir(desk.board.root) if entry.is_dir() and entry.name[0] != "."]
     if others := [name for name in sorted(others) if not (Column.read(name) or Shelf.read(name))]:
         click.echo(f"These folders are not columns, and their notes are not cards: {', '.join(others)}.")

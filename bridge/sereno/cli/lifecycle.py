@@ -40,7 +40,7 @@ def up(vault: str | None, take_over: bool, yes: bool, unattended: bool) -> None:
     named = str(config_file.read(home).get("vault", "")) if vault else ""
     if vault and not (named and os.path.realpath(home.expand(named)) == os.path.realpath(os.path.expanduser(vault))):
         set_up(home, vault, yes=yes)
-    config = (configuration.load_working if unattended else configuration.load)(home)
+    config = configuration.load(home, or_last_good=unattended)
     lock = home.occupy("up")
     try:
         _check(home, config, take_over)
@@ -75,7 +75,7 @@ def down() -> None:
     for number, patience in ((signal.SIGTERM, 60), (signal.SIGKILL, 5)):
         home.send("up", number)
         home.send("up", signal.SIGCONT)
-        next((None for _ in disk.patiently(patience, 0.02) if not home.holder("up")), None)
+        disk.wait_until(lambda: not home.holder("up"), patience)
     stop_everything(home, {})
     if alive := [run.job.title for run in runs.live(home).values() if not run.has(runs.EXIT)]:
         raise SerenoError(f"The services are stopped, but the run of '{alive[0]}' is not. Run `sereno down` again.")

@@ -1,6 +1,5 @@
 """The board's MCP tools. Each is one call to the function that the command uses."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from sereno import actions, overview, verdicts
 from sereno.card import Card
 from sereno.desk import Desk
 from sereno.errors import SerenoError, explain
+from sereno.home import inside_run
 from sereno.survey import Survey
 from sereno.topics import Summary, summary
 
@@ -45,7 +45,7 @@ class Tools:
 
     def claim(self, agent: str, card: str | None = None) -> str:
         """Take a pending card in the name of `agent`: the given one, or else the next that is ready."""
-        if "SERENO_RUN" in os.environ:
+        if inside_run():
             raise ToolError("Inside a run, `claim` is refused: the run already has its card.")
         return self._change(lambda: actions.claim(self._survey(), agent, card))
 

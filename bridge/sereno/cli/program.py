@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from sereno.errors import SerenoError, did_you_mean, explain
+from sereno.home import inside_run
 
 _MODULES = {
     "sereno.cli.lifecycle": ("up", "down", "run"),
@@ -29,7 +30,7 @@ _INSIDE_A_RUN = ("log", "done", "nothing", "block", "add", "list", "show", "stat
 
 
 def _use_home(_context: click.Context, _option: click.Parameter, folder: str | None) -> None:
-    if folder is not None and "SERENO_RUN" in os.environ:
+    if folder is not None and inside_run():
         raise SerenoError("Inside a run, --home is refused: the commands act on the run's own board.")
     if folder:
         os.environ["SERENO_HOME"] = os.path.abspath(os.path.expanduser(folder))
@@ -72,5 +73,5 @@ def sereno(context: click.Context) -> None:
     """Runs AI agents from a kanban board in an Obsidian vault, and tells your phone when anything goes wrong."""
     if context.invoked_subcommand in ("tail", "mcp"):
         gc.enable()
-    if "SERENO_RUN" in os.environ and context.invoked_subcommand not in _INSIDE_A_RUN:
+    if inside_run() and context.invoked_subcommand not in _INSIDE_A_RUN:
         raise SerenoError(f"Inside a run, `{context.invoked_subcommand}` is refused. Use `sereno block` to ask for it.")

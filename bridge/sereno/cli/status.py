@@ -58,12 +58,12 @@ def status(as_json: bool) -> None:
     It exits 0 only if every service that this home runs is warm.
     """
     home, now = Home.find(), Now.read()
-    config, ledger = configuration.load(home), Ledger.load(home)
+    config, ledger = configuration.load(home, or_last_good=True), Ledger.load(home)
     services = {name: of_service(home, config, name) for name in config.services}
     counts, alerts = _counts(config), (Bulletin.load(home) or Bulletin()).alerts
-    if services["watchdog"].state != "online" and services["notifier"].state == "online":
-        cold = not beats.is_warm(home, "watchdog", config.watchdog.heartbeat_cold, now)
-        alerts = [*[beats.cold_alert(home, "watchdog", config.language, now)] * cold, *alerts]
+    watchdog_is_warm = beats.is_warm(home, "watchdog", config.watchdog.heartbeat_cold, now)
+    if services["notifier"].state == "online" and not watchdog_is_warm:  # that alert is the notifier's own
+        alerts = [beats.cold_alert(home, "watchdog", config.language, now), *alerts]
     spent = ledger.today(now.wall)
     if as_json:
         paused = {name: {"reason": each.detail, "until": zoned(each.until)} for name, each in ledger.pauses.items()}

@@ -94,9 +94,8 @@ def _stop(children: list[Child]) -> None:
     for numbers in ((signal.SIGTERM, signal.SIGCONT), (signal.SIGKILL,)):
         for child in children:
             child.send(*numbers)
-        for _ in disk.patiently(_PATIENCE, 0.01):
-            if not any(child.pid for child in children):
-                return
+        if disk.wait_until(lambda: not any(child.pid for child in children), _PATIENCE):
+            return
 
 
 def stop_everything(home: Home, known: dict[str, Child]) -> None:
@@ -194,4 +193,4 @@ class Supervisor:
 
 if __name__ == "__main__":
     found_home = Home.find()
-    Supervisor(found_home, configuration.load_working(found_home)).run()
+    Supervisor(found_home, configuration.load(found_home, or_last_good=True)).run()

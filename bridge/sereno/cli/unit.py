@@ -47,7 +47,7 @@ class Unit:
     def here(cls, home: Home) -> "Unit":
         name = ""
         with suppress(SerenoError):  # `down` must work with a broken config
-            name = configuration.load(home).name
+            name = configuration.load(home, or_last_good=True).name
         return cls(home, name, sys.platform == "darwin")
 
     @property
