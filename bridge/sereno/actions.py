@@ -12,9 +12,9 @@ from sereno.desk import Desk
 from sereno.edit import Edit, Setting, apply
 from sereno.errors import Flawed, SerenoError
 from sereno.ledger import Ledger, try_now
+from sereno.profiles import Profile, Unroutable
 from sereno.readiness import Wait, settles_at, why_waiting
 from sereno.runs import Ending, Job, Run
-from sereno.shelves import Profile, Unroutable
 from sereno.survey import Survey
 from sereno.verdicts import current_run
 from sereno.vocabulary import Column, Field, Language, Mark, Priority, Section, fold
@@ -89,7 +89,7 @@ def _from_run(desk: Desk, run: Run, card: Card) -> Edit:
 
 def in_turn(survey: Survey) -> list[Card]:
     """The pending cards by priority, then oldest first."""
-    since = survey.stays.since
+    since = survey.ages.since
     return sorted(survey.index.in_column(Column.PENDING), key=lambda c: (_RANK[c.priority], since(c), c.path))
 
 

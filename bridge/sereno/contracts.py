@@ -12,7 +12,7 @@ from sereno.board import is_note, notes_under
 from sereno.card import Stamp, stamp_of
 from sereno.errors import Flawed
 from sereno.links import Vault
-from sereno.shelves import Contract
+from sereno.profiles import Contract
 from sereno.vocabulary import Language, fold, squash
 
 

@@ -11,10 +11,10 @@ from sereno.errors import SerenoError
 from sereno.home import Home, inside_run
 from sereno.index import Index
 from sereno.links import Vault
+from sereno.profiles import Shelves
 from sereno.scribe import Scribe
 from sereno.secrets import Redactor
 from sereno.settings import Config
-from sereno.shelves import Shelves
 
 
 class Desk:

@@ -10,7 +10,7 @@ from sereno import runs
 from sereno.card import Card
 from sereno.desk import Desk
 from sereno.links import is_url, target
-from sereno.shelves import Unroutable
+from sereno.profiles import Unroutable
 from sereno.vocabulary import Result
 
 MAX_OUTPUTS = 200

@@ -16,9 +16,9 @@ from sereno import cache, disk
 from sereno import card as cards
 from sereno.board import Board, is_note
 from sereno.card import Card, stamp_of
-from sereno.drawer import Cards, Drawer
 from sereno.errors import BoardUnavailable, Flaw, explain
 from sereno.home import Home
+from sereno.lookup import Cards, CardTable
 from sereno.vocabulary import Column
 
 MAX_DONE_IN_MEMORY = 500
@@ -41,8 +41,8 @@ class Change(Struct, frozen=True, gc=False):
 class Index:
     def __init__(self, board: Board, home: Home) -> None:
         self.board, self.home = board, home
-        self.open = Drawer()
-        self.done: Cards = Drawer()
+        self.open = CardTable()
+        self.done: Cards = CardTable()
         self.unsaved = 0
         self._done_sum: int | None = None  # of its paths and stamps, once it is archived
 
@@ -70,7 +70,7 @@ class Index:
         """Read the whole board, taking from the cache each card whose file has not changed."""
         cached, seen = cache.read(self.board, self.home), set()
         for folder, column in self.board.columns().items():
-            drawer = self.done if column is Column.DONE else self.open
+            table = self.done if column is Column.DONE else self.open
             for path, status in self._files(folder):
                 card = cached.get(path)
                 if card is None or card.stamp != stamp_of(status):
@@ -78,7 +78,7 @@ class Index:
                     self.unsaved += card is not None
                 if card and card.path not in seen:
                     seen.add(card.path)
-                    drawer.add(card)
+                    table.add(card)
         self.save()
 
     def save(self) -> None:
@@ -238,13 +238,13 @@ class Index:
     def _commit(self, differences: dict[str, Card | None]) -> list[Change]:
         changes = self._paired(differences)
         for card in filter(None, (change.old for change in changes)):
-            self._drawer(card, -1).remove(card)
+            self._table(card, -1).remove(card)
         for card in filter(None, (change.new for change in changes)):
-            self._drawer(card, +1).add(card)
+            self._table(card, +1).add(card)
         self.unsaved += len(changes)
         return changes
 
-    def _drawer(self, card: Card, sign: int) -> Cards:
+    def _table(self, card: Card, sign: int) -> Cards:
         """Where a card that is about to be added or removed belongs."""
         if card.column is Column.DONE and self._done_sum is not None:
             self._done_sum += sign * hash((card.path, card.stamp))

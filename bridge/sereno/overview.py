@@ -35,7 +35,7 @@ class Shown(Listed):
 
 def listed(survey: Survey, *, with_done: bool) -> list[Listed]:
     """Running cards, then pending ones in their turn, then schedules, then the closed."""
-    index, since = survey.index, survey.stays.since
+    index, since = survey.index, survey.ages.since
     cards = [*index.in_column(Column.RUNNING), *in_turn(survey), *index.in_column(Column.SCHEDULED)]
     cards += index.in_column(Column.DONE) if with_done else []
     rows = [summary(Listed, card, since(card)) for card in cards]
@@ -48,7 +48,7 @@ def listed(survey: Survey, *, with_done: bool) -> list[Listed]:
 def shown(survey: Survey, reference: str) -> Shown:
     found = finder.find(survey.desk, reference)
     card = survey.index.get(found.path) or found
-    row = summary(Shown, card, survey.stays.since(card))
+    row = summary(Shown, card, survey.ages.since(card))
     row.waiting = _waiting(card, survey)
     try:
         row.text = note.read_text(survey.desk.board.absolute(card.path))

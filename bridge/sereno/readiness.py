@@ -10,7 +10,7 @@ from sereno import times, twins
 from sereno.card import Card
 from sereno.errors import did_you_mean
 from sereno.links import is_url, target
-from sereno.shelves import Profile, Unroutable
+from sereno.profiles import Profile, Unroutable
 from sereno.survey import Survey
 from sereno.vocabulary import CLOSING, Column, Mark, Result
 
@@ -46,7 +46,7 @@ _UNTITLED = re.compile(r"(?:untitled|sin t[ií]tulo)(?: \d+)?")
 def why_waiting(card: Card, survey: Survey, *, outside: bool = False) -> Hold | None:
     """None for a card that can run now, is running, or is done. An `outside` agent needs no profile."""
     if card.column is Column.DONE:
-        return _unusable(card, survey) if card.flaw and survey.stays.is_unjudged(card) else None
+        return _unusable(card, survey) if card.flaw and survey.ages.is_unjudged(card) else None
     if card.column is Column.RUNNING:
         run = survey.live.get(card.key)
         # Beside a stray copy, it is the copy that is reported.
@@ -100,7 +100,7 @@ def _owed(card: Card, survey: Survey) -> Hold | None:
         return Hold(Wait.CANCELLED, say("cancelled, and about to be closed", "cancelada, a punto de cerrarse"))
     if card.blocked or card.column is Column.SCHEDULED:
         return _blocked(card, survey)
-    if survey.stays.was_blocked(card):
+    if survey.ages.was_blocked(card):
         return Hold(
             Wait.UNBLOCKED, say("unblocked, and about to be tried again", "desbloqueada, a punto de reintentarse")
         )

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from sereno import runs
+from sereno.ages import Ages
 from sereno.card import Card
 from sereno.contracts import Breach
 from sereno.dependencies import Dependencies
@@ -12,7 +13,6 @@ from sereno.desk import Desk
 from sereno.index import Change, Index
 from sereno.ledger import Ledger
 from sereno.runs import Job, Run
-from sereno.stays import Stays
 from sereno.vocabulary import Column, fold
 
 
@@ -22,7 +22,7 @@ class Survey:
         self.desk, self.now, self._lent = desk, now, ledger
         self.index = Index(desk.board, desk.home)
         self.index.load()
-        self.stays = Stays(desk.home, self.index, now)
+        self.ages = Ages(desk.home, self.index, now)
         desk.index = self.index
 
     def update(self, now: float, paths: Iterable[str] | None = None) -> list[Change]:
@@ -31,7 +31,7 @@ class Survey:
         changes = self.index.sweep() if paths is None else self.index.look({*paths, *touched})
         touched.clear()
         self.now = now
-        self.stays.follow(changes, now)
+        self.ages.follow(changes, now)
         self.desk.shelves.refresh()
         for derived in ("live", "working", "ledger", "dependencies"):
             vars(self).pop(derived, None)
@@ -41,7 +41,7 @@ class Survey:
 
     def save(self) -> None:
         with suppress(OSError):  # an unwritable home has an alert of its own
-            self.stays.save(self.now)
+            self.ages.save(self.now)
         self.index.save()
 
     @cached_property
@@ -85,4 +85,4 @@ class Survey:
 
     def is_finished(self, card: Card) -> bool:
         """In `done`, past the gate, and with its run dead."""
-        return card.path not in self.index.open and not self.stays.is_unjudged(card) and not self.run_of(card)
+        return card.path not in self.index.open and not self.ages.is_unjudged(card) and not self.run_of(card)

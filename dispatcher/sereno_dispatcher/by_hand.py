@@ -26,7 +26,7 @@ def answer(card: Card, hold: Hold, survey: Survey) -> None:
 def judged_at(card: Card, survey: Survey) -> float:
     """An agent may move its card first and fill it in just after."""
     moment = min(survey.desk.config.dispatcher.settle, 2.0) if _is_held(card) else 0.0
-    return max(settles_at(card, survey), survey.stays.since(card) + moment)
+    return max(settles_at(card, survey), survey.ages.since(card) + moment)
 
 
 def judge(card: Card, survey: Survey) -> None:

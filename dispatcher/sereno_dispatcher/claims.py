@@ -6,14 +6,14 @@ from sereno import disk, moves, owner, programs, runs
 from sereno.card import Card, key_of, new_id
 from sereno.errors import SerenoError
 from sereno.machine import boot_id
+from sereno.profiles import Profile, Rerun
 from sereno.runs import Cause, Exit, Job, Run
-from sereno.shelves import Profile, Rerun
 from sereno.survey import Survey
 from sereno.vocabulary import Column
 from sereno_dispatcher import prompt, runners
-from sereno_dispatcher.books import Books
+from sereno_dispatcher.bookkeeping import Books
+from sereno_dispatcher.forker import Forker
 from sereno_dispatcher.keeper import Launch
-from sereno_dispatcher.nursery import Nursery
 
 
 def job_for(card: Card, profile: Profile, survey: Survey, run: str) -> Job:
@@ -36,7 +36,7 @@ def job_for(card: Card, profile: Profile, survey: Survey, run: str) -> Job:
     )
 
 
-def start(card: Card, survey: Survey, books: Books, nursery: Nursery) -> Run | None:
+def start(card: Card, survey: Survey, books: Books, forker: Forker) -> Run | None:
     """None if the card, or one that it comes after, is no longer as it was read."""
     desk, scribe = survey.desk, survey.desk.scribe
     profile = desk.shelves.route(card)
@@ -62,7 +62,7 @@ def start(card: Card, survey: Survey, books: Books, nursery: Nursery) -> Run | N
                 run.save(runs.EXIT, Exit(cause=Cause.UNSTARTABLE, last_words=str(error)))
                 return run
             run.write(runs.PROMPT, desk.redact(prompt.with_card(briefing, card, survey)).encode())
-            nursery.start(order, lock)
+            forker.start(order, lock)
     return run
 
 

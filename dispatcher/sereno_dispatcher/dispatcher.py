@@ -15,9 +15,9 @@ from sereno.survey import Survey
 from sereno.times import Now
 from sereno.vocabulary import Column, Mark
 from sereno_dispatcher import by_hand, claims, oversight, pruning, runners, schedules, settlement
-from sereno_dispatcher.books import Books
-from sereno_dispatcher.nursery import Nursery
-from sereno_dispatcher.oversight import Mourner
+from sereno_dispatcher.bookkeeping import Books
+from sereno_dispatcher.forker import Forker
+from sereno_dispatcher.oversight import ExitWaiter
 
 
 class Dispatcher:
@@ -27,8 +27,8 @@ class Dispatcher:
         self.post, self.limits = post, post.config.dispatcher
         self.desk = Desk(post.home, post.config, post.clock)
         self.books = Books(post.home, self.limits.retry_after)
-        self.mourner = Mourner(post.wake)
-        self.nursery = Nursery()
+        self.exits = ExitWaiter(post.wake)
+        self.forker = Forker()
         self._survey: Survey | None = None
         self._changed: set[str] = set()
         self._due = math.inf
@@ -47,7 +47,7 @@ class Dispatcher:
     def step(self, now: Now, news: News) -> float:
         thorough = news.sweep or now.wall >= self._due
         if news.sweep:
-            self.nursery.ensure()
+            self.forker.ensure()
             self.desk.require_board()
             owner.hold(self.desk)
             self.books.ledger.errors.clear()
@@ -67,7 +67,7 @@ class Dispatcher:
         return self._due - now.wall
 
     def close(self) -> None:
-        self.nursery.close()
+        self.forker.close()
 
     def look(self, paths: Iterable[str] | None = ()) -> None:
         for change in self.survey.update(self.post.clock(), paths):
@@ -78,15 +78,15 @@ class Dispatcher:
 
     def oversee(self) -> None:
         survey = self.survey
-        for held in (*survey.index.in_column(Column.RUNNING), *survey.stays.unjudged()):
+        for held in (*survey.index.in_column(Column.RUNNING), *survey.ages.unjudged()):
             if oversight.is_orphan(held, survey):
                 with self._isolated(held.path):
                     oversight.recover(held, survey)
                     self.look()
         live = list(survey.live.values())
-        self.mourner.keep_only({run.job.run for run in live})
+        self.exits.keep_only({run.job.run for run in live})
         for run in live:
-            exit, card = self.mourner.exit_of(run), oversight.card_of(run, survey)
+            exit, card = self.exits.exit_of(run), oversight.card_of(run, survey)
             with self._isolated(card.path if card else run.job.path):
                 if exit is None:
                     oversight.steer(run, card, survey)
@@ -98,7 +98,7 @@ class Dispatcher:
 
     def _judge_arrivals(self) -> None:
         survey = self.survey
-        for card in survey.stays.unjudged():
+        for card in survey.ages.unjudged():
             unheld = not survey.run_of(card) and why_waiting(card, survey) is None
             if unheld and self._has_come(by_hand.judged_at(card, survey)):
                 with self._isolated(card.path), self.desk.scribe.locked():
@@ -141,8 +141,8 @@ class Dispatcher:
         survey, scribe = self.survey, self.desk.scribe
         hold = why_waiting(card, survey)
         if hold is None:
-            if run := claims.start(card, survey, self.books, self.nursery):
-                self.mourner.exit_of(run)
+            if run := claims.start(card, survey, self.books, self.forker):
+                self.exits.exit_of(run)
             self.look()
         elif hold.wait not in by_hand.OWED:
             self._due = min(self._due, hold.until)

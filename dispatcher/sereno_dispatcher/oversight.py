@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from sereno import disk, moves, owner, runs
 from sereno.card import Card
 from sereno.machine import boot_id
+from sereno.profiles import Unroutable
 from sereno.runs import Cause, Exit, Run, Stop, Verdict
-from sereno.shelves import Unroutable
 from sereno.survey import Survey
 from sereno.vocabulary import Column, Mark, Result, fold
 from sereno_dispatcher import claims
@@ -26,7 +26,7 @@ def card_of(run: Run, survey: Survey) -> Card | None:
     return max(found, key=lambda c: (c.path == run.job.path, c.column is Column.RUNNING, c.claims), default=None)
 
 
-class Mourner:
+class ExitWaiter:
     """Waits for each run's death on a thread of its own, so that no pass waits for one."""
 
     def __init__(self, wake: Callable[[], None]) -> None:

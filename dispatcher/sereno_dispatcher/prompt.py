@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sereno import note, times
 from sereno.card import Card
-from sereno.shelves import Profile
+from sereno.profiles import Profile
 from sereno.survey import Survey
 
 _RULES = """\

@@ -10,10 +10,10 @@ import msgspec
 from sereno import programs
 from sereno.confinement import is_inside
 from sereno.desk import Desk
+from sereno.profiles import Profile
 from sereno.runs import Denial, Run
 from sereno.secrets import variables
 from sereno.settings import Runner
-from sereno.shelves import Profile
 from sereno_dispatcher import shell_guard
 
 AGENT_COMMANDS = ("log", "done", "nothing", "block", "add")

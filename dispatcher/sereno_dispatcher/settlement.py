@@ -16,7 +16,7 @@ from sereno.runs import Account, Cause, Ending, Exit, Run, Verdict
 from sereno.survey import Survey
 from sereno.vocabulary import Column, Field, Mark, Result
 from sereno_dispatcher import outcomes
-from sereno_dispatcher.books import Books
+from sereno_dispatcher.bookkeeping import Books
 from sereno_dispatcher.outcomes import Facts
 
 _SET_ASIDE = "set-aside"  # its card was moved to pending by Sereno, and not by its owner

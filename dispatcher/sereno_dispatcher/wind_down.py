@@ -12,7 +12,7 @@ from sereno.home import Home
 from sereno.runs import Cause, Started, Stop
 from sereno.service import Post
 from sereno_dispatcher.dispatcher import Dispatcher
-from sereno_dispatcher.oversight import Mourner
+from sereno_dispatcher.oversight import ExitWaiter
 
 PATIENCE = 12.0
 
@@ -20,13 +20,13 @@ PATIENCE = 12.0
 def wind_down(home: Home) -> None:
     """The runs are ended first, since that needs neither the config nor the board."""
     home.occupy("dispatcher")
-    live, mourner = list(runs.live(home).values()), Mourner(lambda: None)
+    live, exits = list(runs.live(home).values()), ExitWaiter(lambda: None)
     for run in live:
         run.save(runs.STOP, Stop(Cause.SHUTDOWN, 0))
 
     def all_ended() -> bool:
-        exits = [mourner.exit_of(run) for run in live]
-        return all(exits)
+        known = [exits.exit_of(run) for run in live]  # asking is what starts each wait
+        return all(known)
 
     if not disk.wait_until(all_ended, PATIENCE):
         for run in live:
@@ -35,7 +35,7 @@ def wind_down(home: Home) -> None:
                     os.kill(started.keeper, signal.SIGKILL)
         disk.wait_until(all_ended, PATIENCE)
     dispatcher = Dispatcher(Post("dispatcher", home, configuration.load(home, or_last_good=True)))
-    dispatcher.mourner = mourner
+    dispatcher.exits = exits
     dispatcher.look(None)
     dispatcher.oversee()
     dispatcher.books.save()

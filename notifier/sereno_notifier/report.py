@@ -127,7 +127,7 @@ class Report:
     def _waiting(self) -> list[str]:
         running, ready = self.say("running", "en curso"), self.say("ready", "lista")
         return [
-            f"{_link(card.title)} ({times.span(self.end - self.survey.stays.since(card))}): "
+            f"{_link(card.title)} ({times.span(self.end - self.survey.ages.since(card))}): "
             + (hold.text if hold else running if card.column is Column.RUNNING else ready)
             for card, hold in self.holds.items()
             if card.column is not Column.SCHEDULED and card.path not in self.needs

@@ -23,15 +23,15 @@ sereno log "working on $title"
 echo work > "out-$SERENO_CARD.md"
 sereno done "out-$SERENO_CARD.md" && touch "$scripts/$title.verdict"
 """
-KINDS = ("up", "broker", "watcher", "dispatcher", "watchdog", "notifier", "nursery", "keeper", "agent", "command")
+KINDS = ("up", "broker", "watcher", "dispatcher", "watchdog", "notifier", "forker", "keeper", "agent", "command")
 
 
 def kind_of(process):
     words = " ".join(process.cmdline())
     if "SERENO_RUN" in process.environ():
         return "agent" if "agent.sh" in words else "command"
-    if "nursery" in words:
-        return "nursery" if "dispatcher.dispatcher" in " ".join((process.parent() or process).cmdline()) else "keeper"
+    if "forker" in words:
+        return "forker" if "dispatcher.dispatcher" in " ".join((process.parent() or process).cmdline()) else "keeper"
     named = {"supervisor": "up", "mosquitto": "broker", **{f".{kind} ": kind for kind in KINDS}}
     return next((kind for word, kind in named.items() if word in words), None)
 

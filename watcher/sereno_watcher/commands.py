@@ -13,7 +13,7 @@ from sereno.survey import Survey
 from sereno.times import Now
 from sereno.topics import Alarm
 from sereno_watcher.findings import findings
-from sereno_watcher.vigil import Vigil
+from sereno_watcher.patience import Vigil
 
 
 @click.command()

@@ -11,9 +11,9 @@ from sereno import times
 from sereno.alerts import Alert, Kind, obsidian_link
 from sereno.card import Card
 from sereno.inert import short_hash
+from sereno.profiles import Note
 from sereno.readiness import Hold, Wait, for_budget, why_waiting
 from sereno.runs import Trouble
-from sereno.shelves import Note
 from sereno.survey import Survey
 from sereno.vocabulary import BLOCKING, Column, Mark, Result
 
@@ -38,7 +38,7 @@ class Finding(Struct, frozen=True):
 
 def findings(survey: Survey, awake: Awake) -> Iterator[Finding]:
     short_of_budget = for_budget(0.01, survey) if survey.ledger.today(survey.now) else None
-    for card in (*survey.index.open, *survey.stays.unjudged()):
+    for card in (*survey.index.open, *survey.ages.unjudged()):
         hold = why_waiting(card, survey)
         if hold and hold.wait is Wait.BUDGET:
             short_of_budget = hold
@@ -54,7 +54,7 @@ def about(card: Card, kind: Kind, message: str, survey: Survey, *, once: bool = 
     link = obsidian_link(
         survey.desk.config.vault, card.path[:-3] if len(survey.index.named(card.name)) > 1 else card.title
     )
-    aged_from = None if card.column is Column.SCHEDULED else survey.stays.since(card)
+    aged_from = None if card.column is Column.SCHEDULED else survey.ages.since(card)
     message = survey.desk.redact(message)
     return Alert(
         f"{kind}-{short_hash(identity)}", kind, card.title, message, survey.now, card.path, link, aged_from, once
@@ -95,7 +95,7 @@ def _blocked(card: Card, survey: Survey) -> Alert:
 def _stale(card: Card, hold: Hold | None, survey: Survey, awake: Awake) -> Iterator[Finding]:
     say, limit = survey.desk.language.pick, survey.desk.config.watchdog.stale_after
     answered = card.changed_state if card.mark is Mark.UNBLOCKED else 0
-    since = max(survey.stays.since(card), card.not_before or 0, answered)
+    since = max(survey.ages.since(card), card.not_before or 0, answered)
     if survey.now - since < limit:
         return
     if hold and hold.wait in (Wait.UNBLOCKED, Wait.CANCELLED, Wait.SETTLING):  # somebody has just attended to it
@@ -129,7 +129,7 @@ def _stale(card: Card, hold: Hold | None, survey: Survey, awake: Awake) -> Itera
 def _silent(card: Card, survey: Survey, awake: Awake) -> Iterator[Finding]:
     say, limit = survey.desk.language.pick, survey.desk.config.watchdog.silent_after
     run = survey.live.get(card.key)
-    claimed = run.job.claimed if run else card.claimed or survey.stays.since(card)
+    claimed = run.job.claimed if run else card.claimed or survey.ages.since(card)
     logged = card.to_the_second(card.logged_at) if card.own_write else min(card.modified, card.logged_at + 60)
     spoke = card.said and (card.claims or card.logged_at > claimed - 60)
     if not spoke and awake(claimed) >= limit:

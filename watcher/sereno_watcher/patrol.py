@@ -71,7 +71,7 @@ class Patrol:
         if paths is None:
             self.desk.board.require_writable()
             survey.save()
-        oldest = max(now - RESULTS_WAIT, survey.stays.began - 60)
+        oldest = max(now - RESULTS_WAIT, survey.ages.began - 60)
         self._notifying = {path: card for path, card in self._notifying.items() if card.marked_at > oldest}
         closed = [card for card in self._notifying.values() if card.closed]
         return Round(list(findings(survey, self.awake)), results(survey, closed), survey.cost_today)

@@ -16,10 +16,10 @@ from sereno.times import Now
 from sereno.topics import Alarm, Health
 from sereno_watcher import home_assistant
 from sereno_watcher.findings import Finding, Patience
+from sereno_watcher.heartbeats import Heartbeats
+from sereno_watcher.patience import Vigil
 from sereno_watcher.patrol import Patrol, Round
 from sereno_watcher.ping import Ping
-from sereno_watcher.pulses import Pulses
-from sereno_watcher.vigil import Vigil
 
 
 class Watchdog:
@@ -34,7 +34,7 @@ class Watchdog:
         self.round = Round(
             [Finding(each) for each in known.alerts if each.path or each.kind is Kind.PAUSED], known.results, 0.0
         )
-        self.pulses: Pulses | None = None
+        self.heartbeats: Heartbeats | None = None
         self.ping = Ping(self.limits.ping_url, self.limits.heartbeat_every, post.journal)
         self.mirror = Mirror(post.bus, self._retained)
         self.health: Health | None = None
@@ -46,14 +46,14 @@ class Watchdog:
 
     def step(self, now: Now, news: News) -> float:
         self.vigil.tick(now)
-        self.pulses = self.pulses or self._begin(now)
+        self.heartbeats = self.heartbeats or self._begin(now)
         before = self.vigil.active
         vault = self._walk(now, news)
         if vault:  # they fail because of it, and it has the alert
-            self.pulses.excuse(("watcher", "dispatcher"), now)
+            self.heartbeats.excuse(("watcher", "dispatcher"), now)
         if self.post.home_error:  # nobody can write a beat
-            self.pulses.excuse(SERVICES, now)
-        cold = self.pulses.cold(now, news, before)
+            self.heartbeats.excuse(SERVICES, now)
+        cold = self.heartbeats.cold(now, news, before)
         if self.post.home_error:
             cold.append(beats.unwritable_alert(self.post.home, self.post.home_error, self.config.language, now))
         self.vigil.judge([*map(Finding, cold), *vault, *self._of_config(now), *self.round.findings])
@@ -62,19 +62,19 @@ class Watchdog:
             self._publish(before, news)
         self._cover_for_notifier()
         notifier = beats.read(self.post.home, "notifier")
-        if not cold and not vault and self.pulses.all_warm(now) and notifier and not notifier.cut_off:
+        if not cold and not vault and self.heartbeats.all_warm(now) and notifier and not notifier.cut_off:
             self.ping.send(now.awake)
-        return min(self.vigil.next_due, self.pulses.next_due, 0.05 if self.mirror.flush() else math.inf)
+        return min(self.vigil.next_due, self.heartbeats.next_due, 0.05 if self.mirror.flush() else math.inf)
 
     def close(self) -> None:
         self.patrol.close()
         self._dismiss_stand_in()
 
-    def _begin(self, now: Now) -> Pulses:
+    def _begin(self, now: Now) -> Heartbeats:
         last = beats.read(self.post.home, "watchdog")
         if last and last.good and now.wall - last.good.wall > self.limits.heartbeat_cold:
             self.vigil.outages = [*self.vigil.outages, Outage(STOPPED, last.good.wall, now.wall)]
-        return Pulses(self.post, now)
+        return Heartbeats(self.post, now)
 
     def _walk(self, now: Now, news: News) -> list[Finding]:
         """While the board is out of reach, what was known of its cards stands."""

@@ -59,9 +59,7 @@ class Watcher:
         index, a_day_ago = self.survey.index, now.wall - DAY
         if self._republish:
             self._republish, self._counts = False, None
-            self._touch(
-                chain(index.open, self.survey.stays.unjudged(), index.done.changed_between(a_day_ago, math.inf))
-            )
+            self._touch(chain(index.open, self.survey.ages.unjudged(), index.done.changed_between(a_day_ago, math.inf)))
         if news.sweep:
             self._touch(index.done.changed_between(self._expired_until, a_day_ago))
             self._expired_until = a_day_ago
@@ -78,12 +76,12 @@ class Watcher:
         survey = self.survey
         twins = survey.index.with_key(topic.rpartition("/")[2])
         card = min(twins, key=lambda each: each.column is Column.DONE, default=None)
-        if card is None or (card.column is Column.DONE and survey.now - survey.stays.since(card) >= DAY):
+        if card is None or (card.column is Column.DONE and survey.now - survey.ages.since(card) >= DAY):
             return None
         return self._summary(Summary, card)
 
     def _summary(self, shape: type[S], card: Card) -> S:
-        made, redact = summary(shape, card, self.survey.stays.since(card)), self.post.redact
+        made, redact = summary(shape, card, self.survey.ages.since(card)), self.post.redact
         made.reason, made.outputs = made.reason and redact(made.reason), tuple(map(redact, made.outputs))
         made.inputs, made.after = tuple(map(redact, made.inputs)), tuple(map(redact, made.after))
         return made

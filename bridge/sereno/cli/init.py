@@ -23,9 +23,9 @@ from sereno.cli.table import print_table
 from sereno.desk import Desk
 from sereno.errors import SerenoError
 from sereno.home import Home
+from sereno.profiles import Profile
 from sereno.readiness import Wait, why_waiting
 from sereno.settings import Config
-from sereno.shelves import Profile
 from sereno.survey import Survey
 from sereno.vocabulary import Column, Language, Shelf, fold, squash
 

@@ -7,7 +7,7 @@ from sereno.home import Home
 from sereno.index import Change, Index
 from sereno.vocabulary import BLOCKING, CLOSING, Column, Mark
 
-FILE = "stays.json"
+FILE = "ages.json"
 
 
 class Stay(Struct, frozen=True, array_like=True, gc=False):
@@ -22,7 +22,7 @@ class _Saved(Struct):
     stays: dict[str, Stay]
 
 
-class Stays:
+class Ages:
     """Covers the open cards, and those that have reached `done` and not been judged yet."""
 
     def __init__(self, home: Home, index: Index, now: float) -> None:

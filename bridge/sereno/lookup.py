@@ -28,7 +28,7 @@ class Cards(Protocol):
     def changed_between(self, start: float, end: float) -> Iterable[Card]: ...
 
 
-class Drawer:
+class CardTable:
     """Cards in memory."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ from sereno.times import Now
 from sereno.topics import Presence
 
 
-class Pulses:
+class Heartbeats:
     def __init__(self, post: Post, began: Now) -> None:
         self.post, self.began = post, began
         self.limit = post.config.watchdog.heartbeat_cold

@@ -14,7 +14,7 @@ from sereno.runs import Run
 from sereno_dispatcher.keeper import Keeper, Launch
 
 
-class Nursery:
+class Forker:
     """The dispatcher's end. The process ends when this end closes, and its keepers carry on."""
 
     def __init__(self) -> None:
@@ -27,7 +27,7 @@ class Nursery:
             self._line, far_end = socket.socketpair()
             self._line.settimeout(10)
             with far_end:
-                command = launch.python("sereno_dispatcher.nursery")
+                command = launch.python("sereno_dispatcher.forker")
                 self._process = subprocess.Popen(command, stdin=far_end.fileno(), cwd="/", start_new_session=True)
         return self._line
 

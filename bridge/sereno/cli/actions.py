@@ -8,7 +8,7 @@ import msgspec
 
 from sereno import actions, note
 from sereno.card import Card
-from sereno.cli.speaking import FREE_TEXT
+from sereno.cli.verdicts import FREE_TEXT
 from sereno.desk import Desk
 from sereno.home import Home
 from sereno.survey import Survey
