@@ -64,7 +64,7 @@ class Ages:
         """Whether somebody has unticked `blocked` since Sereno last wrote to the card."""
         if card.blocked or card.mark in CLOSING:
             return False
-        return card.mark in BLOCKING or bool(card.reason and card.attempts) or self._stays[card.path].was_blocked
+        return card.mark in BLOCKING or self._stays[card.path].was_blocked
 
     def is_unjudged(self, card: Card) -> bool:
         return card.column is Column.DONE and card.path in self._stays

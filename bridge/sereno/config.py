@@ -219,7 +219,11 @@ def _runner(name: str, runner: Runner, home: Home, vault: str) -> Runner:
         raise _Wrong(f"`runners.{name}` is a command, which `allow` and `add_dirs` do not confine. Delete them.")
     command = [_argument(word, place, home) for place, word in enumerate(runner.command or (runner.kind,))]
     args = tuple(_argument(word, 1, home) for word in runner.args)
-    if vault and not runner.trust_vault and (script := script_in(vault, [*command, *args])):
+    if (
+        vault
+        and not runner.trust_vault
+        and (script := script_in(vault, [*command, *(() if runner.is_model else args)]))
+    ):
         raise _Wrong(
             f"`runners.{name}.command` names {script}, which is not in {home.root}. It would be run from the vault, "
             "where any agent can write it. "

@@ -22,6 +22,8 @@ def script_in(vault: str, command: list[str]) -> str | None:
             path = os.path.join(vault, os.path.expanduser(word))
             # A script that is not there yet counts too: a card could have an agent write it.
             named_as_script = word.endswith(_SCRIPTS) and (" " not in word or word.startswith("/"))
-            if (named_as_script or (executed and os.path.isfile(path))) and is_inside(path, vault):
+            if (
+                named_as_script or (executed and (os.path.isfile(path) or (before != "-c" and "/" in word)))
+            ) and is_inside(path, vault):
                 return word
     return None

@@ -23,6 +23,7 @@ class Pause(Struct, frozen=True):
     since: float
     until: float
     strikes: int = 1
+    slow: bool = False  # the trouble took long to show, so a run that lasts proves nothing
 
 
 class Ledger(Struct):

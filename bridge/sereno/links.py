@@ -63,7 +63,7 @@ class Vault:
             places = [os.path.join(self.root, folder, os.path.expanduser(spelling)) for folder in ["", *beside]]
             for path in [*places, f"{self.root}/{spelling}"]:
                 if os.path.isfile(path) or ("[[" not in link and os.path.isdir(path)):
-                    return os.path.normpath(path)
+                    return self._canonical(path)
         self._update("")
         for spelling in spellings:
             if found := self._ending_in(fold(posixpath.normpath(spelling)).lstrip("/")):
@@ -88,9 +88,15 @@ class Vault:
         return ", ".join(map(self._linked, outputs))
 
     def _linked(self, output: str) -> str:
-        inside = os.path.normpath(output).removeprefix(self.root + "/")
+        inside = self._canonical(output).removeprefix(self.root + "/")
         linkable = not re.search(r"^[./]|[\[\]|#^]", inside) and os.path.isfile(f"{self.root}/{inside}")
         return f"[[{inside}]]" if linkable else output
+
+    def _canonical(self, path: str) -> str:
+        """An absolute path may reach the vault through a symbolic link."""
+        folder, name = os.path.split(path := os.path.normpath(path))
+        elsewhere = os.path.isabs(path) and not path.startswith(self.root + "/") and "\0" not in path
+        return os.path.join(os.path.realpath(folder), name) if elsewhere else path
 
     def _ending_in(self, wanted: str) -> list[str]:
         paths = self._paths_named.get(wanted.rpartition("/")[2], [])

@@ -38,8 +38,8 @@ def trouble(card: Card, survey: Survey) -> str | None:
         meanwhile = (twin.claimed or math.inf) <= card.touched < twin.changed_state and twin.own_write
         if not card.id and twin.claims and recent and (twin.digest == card.digest or meanwhile):
             return say(
-                f"it looks like {twin.path}, which has just run. Delete it; or, to run it again, rename it.",
-                f"parece {twin.path}, que acaba de ejecutarse. Bórrala; o, para repetirla, renómbrala.",
+                f"it may be a copy of {twin.path}, which has just run. Delete it; or, to run it again, rename it.",
+                f"puede ser copia de {twin.path}, ya ejecutada. Bórrala; o, para ejecutarla, renómbrala.",
             )
     return None
 

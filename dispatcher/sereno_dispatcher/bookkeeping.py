@@ -12,6 +12,7 @@ from sereno.survey import Survey
 from sereno.times import DAY, HOUR
 
 MAX_BACKOFF = 1800.0
+QUICKLY = 20.0  # how soon a command that cannot work usually says so
 
 
 class Books:
@@ -47,7 +48,7 @@ class Books:
         stated = resets_at if trouble is Trouble.QUOTA else None
         until = stated if stated and now < stated < now + 32 * DAY else now + backoff
         since, until = (before.since, max(until, before.until)) if before else (now, until)
-        self.ledger.pauses[job.runner] = Pause(trouble, detail, since, until, strikes)
+        self.ledger.pauses[job.runner] = Pause(trouble, detail, since, until, strikes, now - job.claimed > QUICKLY)
 
     def resume(self, job: Job) -> None:
         pause = self.ledger.pauses.get(job.runner)
@@ -55,17 +56,20 @@ class Books:
             del self.ledger.pauses[job.runner]
 
     def resume_working(self, survey: Survey) -> None:
-        """A model that is seen working ends its runner's pause. A command has to finish to show as much."""
-        for run in survey.live.values() if self.ledger.pauses else ():
-            account = run.load(runs.ACCOUNT, Account)
-            if account and account.began and not account.trouble and run.is_kept:
-                self.resume(run.job)
+        """A run that is seen working ends its runner's pause: a model by its stream, a command by lasting."""
+        for run in survey.live.values():
+            if (pause := self.ledger.pauses.get(run.job.runner)) and run.is_kept:
+                account = run.load(runs.ACCOUNT, Account)
+                lasting = run.job.kind == "command" and not pause.slow and survey.now - run.job.claimed > QUICKLY
+                if lasting or (account and account.began and not account.trouble):
+                    self.resume(run.job)
 
     def reconsider_pauses(self, survey: Survey) -> None:
         """Look for a missing program without troubling a card, and heed `sereno retry`."""
         desk = survey.desk
         for name, pause in list(self.ledger.pauses.items()):
-            if all(profile.runner != name for profile in desk.shelves.profiles.values()):
+            unused = all(profile.runner != name and not profile.flaw for profile in desk.shelves.profiles.values())
+            if name not in desk.config.runners or (unused and pause.trouble is Trouble.PROGRAM):
                 del self.ledger.pauses[name]
             elif self.home.has(ledger.try_now(name)):
                 self.home.delete(ledger.try_now(name))

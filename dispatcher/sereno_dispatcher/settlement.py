@@ -11,6 +11,7 @@ from sereno.card import Card
 from sereno.desk import Desk
 from sereno.edit import Setting
 from sereno.inert import clipped
+from sereno.links import is_url, target
 from sereno.readiness import settles_at
 from sereno.runs import Account, Cause, Ending, Exit, Run, Verdict
 from sereno.survey import Survey
@@ -104,10 +105,20 @@ def _as_spoken(card: Card, verdict: Verdict | None) -> Card:
 
 def _facts(run: Run, card: Card, exit: Exit, account: Account, desk: Desk, *, spoke: bool) -> Facts:
     result = outcomes.asked_result(card)
-    refusal = gate.refusal(card, result, desk) if result and not spoke else None  # `done` has applied it
+    refusal = None
+    if result is Result.DONE:
+        refusal = gate.refusal(replace(card, outputs=_as_filed(card, desk)) if spoke else card, result, desk)
+    elif result and not spoke:
+        refusal = gate.refusal(card, result, desk)
     excuses = 0 if result else _excused_in_a_row(run, desk)
     limit = desk.config.dispatcher.max_attempts
     return Facts(run.job, card, exit, account, desk.language, desk.config.vault, limit, spoke, refusal, excuses)
+
+
+def _as_filed(card: Card, desk: Desk) -> tuple[str, ...]:
+    """An output that was moved after the verdict is found by its name, as a link would find it."""
+    moved = {each for each in card.outputs if not is_url(target(each)) and not desk.vault.resolve(each, card.path)}
+    return tuple(f"[[{target(each).rpartition('/')[2]}]]" if each in moved else each for each in card.outputs)
 
 
 def _excused_in_a_row(run: Run, desk: Desk) -> int:

@@ -157,6 +157,25 @@ def test_a_card_written_afresh_into_done_is_still_its_runs(world, night):
 
 
 def test_a_verdict_and_its_summary_stand_whatever_comes_after(world, night):
-    world.card("Card", script=f"{FINISH} --say 'the answer'; sereno log 'cleaning up'; mv out-*.md Moved.md")
+    world.card("Card", script=f"{FINISH} --say 'the answer'; sereno log 'cleaning up'; mkdir Filed; mv out-*.md Filed")
     night.dispatch()
     world.wait("Card", "done", result="done", said="the answer")
+
+
+def test_work_that_vanishes_after_the_verdict_does_not_close_the_card(world, night):
+    world.card("Card", script=f"{FINISH}; rm out-*.md")
+    night.dispatch()
+    assert "does not exist" in world.wait("Card", "pending", blocked=True).reason
+
+
+def test_a_path_through_a_link_to_the_vault_still_meets_its_contract(world, night):
+    (world.root / "Link").symlink_to(world.vault)
+    world.save(world.folder("contracts") / "post.md", "---\nfolder: posts\nrequires: title\nignore: README\n---\n")
+    world.card(
+        "Card",
+        script="mkdir Posts; echo x > Posts/a.md; cp Posts/a.md Posts/README.md\n"
+        f"sereno done {world.root}/Link/Posts/a.md; exit 0",
+    )
+    night.dispatch()
+    assert "Posts/a.md breaks the contract 'post'" in world.read("Card").reason
+    assert [alert["path"] for alert in world.json("check") if alert["kind"] == "contract"] == ["Posts/a.md"]

@@ -82,6 +82,9 @@ def test_a_quota_pauses_the_runner_until_the_stated_time_across_a_restart(world,
         world.card(f"Card {number}")
     night.dispatch()
     world.script("default", WORK + emit(result()))
+    world.profile("worker", "a: broken: header")
+    night.dispatch()
+    world.profile("worker", "runner: model")
     night.restart()
     night.passes(2.9 * HOUR)
     night.dispatch()
@@ -165,3 +168,20 @@ def test_a_program_that_cannot_start_pauses_its_runner_and_is_named_at_once(worl
 )
 def test_the_shell_guard_lets_by_only_what_a_rule_names(script, refused):
     assert shell_guard.refused(script, ["sereno log *", "git push *", "cd *"]) == refused
+
+
+@pytest.mark.parametrize(("took", "still_paused"), [(0, False), (45, True)])
+def test_a_command_that_lasts_ends_its_pause_unless_its_trouble_was_slow_to_show(world, night, took, still_paused):
+    world.configure(dispatcher={"retry_after": "1m"})
+    world.card("Card", script='until [ -e "$scripts/go" ]; do sleep 0.05; done; exit 75')
+    night.step()
+    world.working("Card")
+    night.passes(took)
+    (world.scripts / "go").touch()
+    night.dispatch()
+    world.script("Card", HANG)
+    for seconds in (61, 30):
+        night.passes(seconds)
+        night.step()
+    assert world.titles("running") == ["Card"]
+    assert bool(world.json("status")["paused"]) == still_paused

@@ -135,3 +135,12 @@ def test_a_report_that_cannot_be_written_is_an_alert(world, phone, night_of):
         night.notify()
         night.passes(2 * HOUR)
     assert "could not be written" in phone.hears("morning report (invalid)")["message"]
+
+
+def test_touching_a_stale_card_does_not_raise_its_alert_anew(world, night):
+    world.configure(dispatcher={"settle": "30s"})
+    world.card("First", "draft: true")
+    world.card("Old", "after: First", age=30 * HOUR)
+    [before] = night.watch()
+    world.path("Old").touch()
+    assert [(alert.id, alert.since) for alert in night.watch()] == [(before.id, before.since)]

@@ -99,13 +99,15 @@ def _stale(card: Card, hold: Hold | None, survey: Survey, awake: Awake) -> Itera
     if survey.now - since < limit:
         return
     if hold and hold.wait in (Wait.UNBLOCKED, Wait.CANCELLED, Wait.SETTLING):  # somebody has just attended to it
+        yield Finding(about(card, Kind.STALE, hold.text, survey), Patience.STALE_AFTER)
+        return
+    if hold and hold.wait in (Wait.BLOCKED, Wait.INVALID):
+        # The phone hears only of the louder alert. This one has an id of its own, so that it ends with that.
         alert = about(card, Kind.STALE, hold.text, survey)
-        yield Finding(replace(alert, id=f"{alert.id}-restless"), Patience.STALE_AFTER)
+        yield Finding(replace(alert, id=f"{alert.id}-held"))
         return
     on_a_person = (
-        hold.wait in (Wait.BLOCKED, Wait.INVALID, Wait.UNFINISHED)
-        if hold
-        else card.column is Column.RUNNING and card.key not in survey.live
+        hold.wait is Wait.UNFINISHED if hold else card.column is Column.RUNNING and card.key not in survey.live
     )
     if not on_a_person and awake(since) < limit:
         return

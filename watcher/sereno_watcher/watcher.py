@@ -84,6 +84,7 @@ class Watcher:
         made, redact = summary(shape, card, self.survey.ages.since(card)), self.post.redact
         made.reason, made.outputs = made.reason and redact(made.reason), tuple(map(redact, made.outputs))
         made.inputs, made.after = tuple(map(redact, made.inputs)), tuple(map(redact, made.after))
+        made.profile = made.profile and redact(made.profile)
         return made
 
     def _summary_after_request(self, card: Card) -> Summary:

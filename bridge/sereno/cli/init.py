@@ -88,9 +88,9 @@ def _require_same(home: Home, vault: str, name: str | None, language: Language |
 
 
 def _name_board(document: TOMLDocument, vault: str, name: str | None, language: Language | None) -> None:
-    if len(set(map(Column.read, os.listdir(vault))) - {None}) > 1:
-        raise SerenoError(f"{vault} is a board. Give the vault that holds it.")
-    name = name or str(document.get("board") or "") or _find_board(vault)
+    name, folders = name or str(document.get("board") or "") or _find_board(vault), os.listdir(vault)
+    if not name and ".obsidian" not in folders and len(set(map(Column.read, folders)) - {None}) > 1:
+        raise SerenoError(f"{vault} looks like a board. Give the vault that holds it, or name a new one with --board.")
     found = _language_of(f"{vault}/{name}") if name else None
     language = language or found or Language.read(str(document.get("language", ""))) or Language.EN
     document.update(vault=vault, board=name or language.pick("Board", "Tablero"), language=language.value)
