@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 
 import msgspec
 
@@ -24,14 +25,16 @@ def _maker(board: Board) -> str:
 def read(board: Board, home: Home) -> dict[str, Card]:
     try:
         with open(home.path(FILE), "rb") as file:
-            maker, kept = msgspec.msgpack.decode(file.read(), type=tuple[str, list[Card]])
+            maker, kept = msgspec.msgpack.decode(file.read(), type=tuple[str, list[list[Card]]])
     except (OSError, ValueError):
         return {}
-    return {card.path: card for card in kept} if maker == _maker(board) else {}
+    return {card.path: card for batch in kept for card in batch} if maker == _maker(board) else {}
 
 
 def write(board: Board, home: Home, kept: Iterable[Card]) -> None:
     if not inside_run():  # an agent writes only in its run's folder
         with suppress(OSError):
-            packed = [msgspec.Raw(msgspec.msgpack.encode(card)) for card in kept]  # a fifth of the cards' own size
+            cards, packed = iter(kept), []
+            while batch := list(islice(cards, 100)):  # or all of an archive would be in memory at once
+                packed.append(msgspec.Raw(msgspec.msgpack.encode(batch)))
             home.write(FILE, msgspec.msgpack.encode((_maker(board), packed)))

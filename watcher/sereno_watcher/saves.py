@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from watchfiles import watch
+from watchfiles import Change, watch
 
-from sereno.board import Board
+from sereno.board import Board, is_note
 
 _BURST = 1000  # in a batch this large, the kernel's queue may have overflowed
 
@@ -49,7 +49,7 @@ class Saves:
         options = {"watch_filter": None, "debounce": 50, "step": 20, "rust_timeout": 0}
         with suppress(OSError, RuntimeError, ValueError):  # as for a name that is not UTF-8; `ensure` starts again
             for batch in watch(root, stop_event=_Polled(stop, watching), **options):  # type: ignore[arg-type]
-                self._heard({path.removeprefix(root) for _, path in batch})
+                self._heard({path.removeprefix(root) for _, path in batch if not _is_scrap(path, batch)})
         watching.set()
 
     def _heard(self, changed: set[str]) -> None:
@@ -62,6 +62,13 @@ class Saves:
             self._unsure |= cards != visible or len(changed) > _BURST or not self._root
         if visible or not self._root:
             self.wake()
+
+
+def _is_scrap(path: str, batch: set[tuple[Change, str]]) -> bool:
+    """An attachment, or an editor's temporary file. Any other name may be a folder of cards, and costs a sweep."""
+    if is_note(os.path.basename(path)) or os.path.isdir(path):
+        return False
+    return os.path.exists(path) or (Change.added, path) in batch
 
 
 class _Polled:
