@@ -1,10 +1,12 @@
-"""Which machine this is, and which of its boots. Host names and process ids say neither."""
+"""What differs between systems: which machine this is, which of its boots, and how memory is given back."""
 
 import ctypes
 import os
 import sys
 from contextlib import suppress
 from functools import cache
+
+_libc = ctypes.CDLL(None)
 
 
 def _text(path: str) -> str:
@@ -15,7 +17,7 @@ def _text(path: str) -> str:
 
 def _sysctl(name: bytes) -> str:
     value, size = ctypes.create_string_buffer(64), ctypes.c_size_t(64)
-    ctypes.CDLL(None).sysctlbyname(name, value, ctypes.byref(size), None, ctypes.c_size_t(0))
+    _libc.sysctlbyname(name, value, ctypes.byref(size), None, ctypes.c_size_t(0))
     return value.value.decode()
 
 
@@ -30,6 +32,12 @@ def boot_id() -> str:
 def machine_id() -> str:
     if sys.platform == "darwin":
         uuid, timeout = ctypes.create_string_buffer(16), (ctypes.c_long * 2)(5, 0)
-        ctypes.CDLL(None).gethostuuid(uuid, timeout)
+        _libc.gethostuuid(uuid, timeout)
         return uuid.raw.hex()
     return _text("/etc/machine-id") or os.uname().nodename
+
+
+def release_memory() -> None:
+    """glibc keeps what a busy moment has freed, unless it is asked."""
+    if hasattr(_libc, "malloc_trim"):
+        _libc.malloc_trim(0)

@@ -23,7 +23,7 @@ from sereno.errors import SerenoError, explain
 from sereno.home import BELL, Home
 from sereno.journal import Journal
 from sereno.launch import SUPERVISED
-from sereno.machine import boot_id
+from sereno.machine import boot_id, release_memory
 from sereno.secrets import Redactor
 from sereno.settings import Config
 from sereno.times import Now, zoned
@@ -140,7 +140,9 @@ class Loop:
             if sweep:
                 sweep_due, self.rung = now.awake + self.every, False
             due = now.awake + self._pass(now, News(arrivals, sweep))
-            reconfigured = sweep and self._reconfigured()
+            if sweep:
+                reconfigured = self._reconfigured()
+                release_memory()
             time.sleep(self.service.rest)
         self.service.close()
         post.bus.close(will)
