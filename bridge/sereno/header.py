@@ -86,7 +86,9 @@ class _Parser:
 
     def __init__(self, source: str, offset: int) -> None:
         self.source, self.offset = source, offset
-        self.events: Iterator[Any] = yaml.parse(source, yaml.CBaseLoader)
+        # YAML 1.1 ends a line at these too. To Obsidian they are ordinary characters.
+        plain = source if source.isascii() else re.sub("[\x85\u2028\u2029]", "\xa0", source)
+        self.events: Iterator[Any] = yaml.parse(plain, yaml.CBaseLoader)
 
     def line(self, index: int) -> int:
         return self.source.count("\n", 0, index) + 2

@@ -14,6 +14,7 @@ from sereno.times import HOUR
 RUNS = [
     "hora: 17:46\nrevisar: no\ncodigo: 010\ncuando: 2026-09-24T01:15:00\nfecha: 2026-09-31",
     "perfil: worker # no tocar\ntags: [blog, ia]",
+    "pasted: one\u2028two\x85three",
     "content: x\nhandler: x\n2026: x",
     "Profile: WORKER\nPRIORIDAD: Alta",
     'profile: "[[worker]]"',
