@@ -27,7 +27,7 @@ _MARKS = {spelling: mark for mark in Mark for spelling in mark.spellings}
 _MARK = re.compile(f"({'|'.join(_MARKS)})\\b")
 _RENAMED = re.compile(r"(?:renamed|renombrada): .*?'(.+)'")
 # What editors change by themselves: a list's marker, a table's rule and a block's id.
-_LAYOUT = re.compile(r"(?m)^[ \t]*+(?:[-*+](?=[ \t]++\D)|\|[-|: \t]*+\r?$)| \^[a-z0-9]{6}\r?$")
+_LAYOUT = re.compile(r"(?m)^[ \t]*+(?:[-*+](?!\S|[ \t]*+\d)|\|[-|: \t]*+\r*$)| \^[a-z0-9]{6}\r*$")
 _RUN = re.compile(r"\((?:run|ejecución) ([a-z0-9]+)\)$")
 
 
