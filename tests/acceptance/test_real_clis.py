@@ -1,4 +1,4 @@
-"""Claude Code and Codex themselves, against a mock API. Opt-in: docs/architecture.md has the command."""
+"""Claude Code and Codex themselves, against a mock API. `.ci/real-clis` installs them and runs this."""
 
 import json
 import os

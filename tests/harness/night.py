@@ -50,10 +50,10 @@ class Night:
         """Until the dispatcher has nothing more to do at this moment."""
         until(lambda: self.step() > 0 and not self.service(Dispatcher).survey.working)
 
-    def watch(self):
+    def watch(self, cut_off=False):
         """One pass of the watchdog, with every heartbeat warm. Returns the active alerts."""
         for name in SERVICES:
-            beats.write(self.home, name, Beat(0, boot_id(), self.now, self.now.awake))
+            beats.write(self.home, name, Beat(0, boot_id(), self.now, self.now.awake, cut_off=cut_off))
         self.service(Watchdog).step(self.now, News())
         return list(self.service(Watchdog).vigil.active.values())
 
