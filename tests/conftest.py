@@ -9,8 +9,8 @@ from harness.night import Night
 from harness.phone import Phone
 from harness.subscriber import Subscriber
 from harness.world import MOSQUITTO, World
-from sereno.desk import Desk
-from sereno.home import Home
+from sereno.home.folder import Home
+from sereno.workspace.workspace import Workspace
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
@@ -60,8 +60,8 @@ def subscribe(owned):
 
 
 @pytest.fixture
-def desk(world):
-    return Desk.open(Home(str(world.home)))
+def workspace(world):
+    return Workspace.open(Home(str(world.home)))
 
 
 @pytest.fixture

@@ -12,11 +12,12 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["sereno", "cronsim"]):
-    from sereno import card, timetable
-    from sereno.body import LogLine
-    from sereno.edit import Edit, apply
+    from sereno.board import card
     from sereno.errors import Flawed
-    from sereno.vocabulary import Column, Field, Language
+    from sereno.notes.body import LogLine
+    from sereno.notes.edit import Edit, apply
+    from sereno.text.schedule import parse_schedule
+    from sereno.text.vocabulary import Column, Field, Language
 
 NOW = 1_790_000_040.0
 EDIT = Edit(
@@ -55,7 +56,7 @@ def fuzz_card(data):
 def fuzz_schedule(data):
     """Any text is refused with ValueError, or has slots that only go forward."""
     try:
-        slots = timetable.parse.__wrapped__(data.decode(errors="replace"))
+        slots = parse_schedule.__wrapped__(data.decode(errors="replace"))
     except ValueError:
         return
     moments = [NOW, *islice(slots.after(NOW), 3)]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from sereno.vocabulary import Language
+from sereno.text.vocabulary import Language
 
 
 class SerenoError(Exception):

@@ -9,7 +9,7 @@ import pytest
 
 from harness.phone import Phone
 from harness.world import FINISH, HANG
-from sereno.times import HOUR
+from sereno.text.times import HOUR
 
 COLD_SOON = {"heartbeat_every": "0.5s", "heartbeat_cold": "5s"}
 ALL = ("broker", "watcher", "dispatcher", "watchdog", "notifier")

@@ -11,7 +11,7 @@ import pytest
 
 from harness.subscriber import Subscriber
 from harness.world import until
-from sereno.times import HOUR
+from sereno.text.times import HOUR
 
 ASYNCAPI = Path(__file__).parents[2] / "docs/asyncapi.json"
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness.world import FINISH, HANG, until
-from sereno.times import HOUR
+from sereno.text.times import HOUR
 
 
 def test_a_night_on_each_broker(world, phone, engine, subscribe):

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from harness.world import FINISH
-from sereno import times
-from sereno.times import HOUR
+from sereno.text import times
+from sereno.text.times import HOUR
 
 ARTICLE = "---\ntitulo: Canales\nfecha: 2026-09-24\n---\nTexto.\n"
 

@@ -11,8 +11,9 @@ import msgspec
 import pytest
 
 from harness.world import until
-from sereno import config, timetable
-from sereno.home import Home
+from sereno.config.load import parse_config
+from sereno.home.folder import Home
+from sereno.text.schedule import parse_schedule
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -38,13 +39,13 @@ def start(world, *command):
 def test_every_config_is_accepted(world, text):
     world.save(world.home / "count.sh", example("count.sh"))
     vault = "" if text.startswith(("vault", "name")) else 'vault = "../Vault"\n'
-    assert config.parse(vault + text, Home(str(world.home))).name
+    assert parse_config(vault + text, Home(str(world.home))).name
 
 
 def test_the_reference_has_every_key_with_its_default(world):
     [text], home = blocks("toml", "configuration"), Home(str(world.home))
-    defaults = config.parse('vault = "~/Notes"', home)
-    assert config.parse(text, home) == defaults
+    defaults = parse_config('vault = "~/Notes"', home)
+    assert parse_config(text, home) == defaults
     written, known = tomllib.loads(text), msgspec.to_builtins(defaults)
     assert written.keys() == known.keys()
     assert all(written[name].keys() == known[name].keys() for name in ("broker", "dispatcher", "watchdog", "notifier"))
@@ -70,7 +71,7 @@ def test_the_schedules_mean_the_same_in_both_languages():
     rows = re.findall(r"^\| (`.*`) \| (`.*`) \|$", table, re.MULTILINE)
     assert len(rows) == 4
     for row in rows:
-        english, spanish = ([timetable.parse(words) for words in re.findall("`(.*?)`", cell)] for cell in row)
+        english, spanish = ([parse_schedule(words) for words in re.findall("`(.*?)`", cell)] for cell in row)
         assert english == spanish
 
 

@@ -9,7 +9,7 @@ import time
 from contextlib import closing
 
 from harness.world import SERENO, World, until
-from sereno import times
+from sereno.text import times
 
 PEERS = {"hermes": "hermes-agent==0.19.0", "huey": "huey==3.6.1", "backlog": "backlog.md@1.52.0"}
 CLOSED = """\

@@ -30,9 +30,13 @@ def kind_of(process):
     words = " ".join(process.cmdline())
     if "SERENO_RUN" in process.environ():
         return "agent" if "agent.sh" in words else "command"
-    if "forker" in words:
-        return "forker" if "dispatcher.dispatcher" in " ".join((process.parent() or process).cmdline()) else "keeper"
-    named = {"supervisor": "up", "mosquitto": "broker", **{f".{kind} ": kind for kind in KINDS}}
+    if "fork_server" in words:
+        return "forker" if "dispatcher.service" in " ".join((process.parent() or process).cmdline()) else "keeper"
+    named = {
+        "supervisor": "up",
+        "mosquitto": "broker",
+        **{f"{kind}{end} ": kind for kind in KINDS for end in ("", ".service")},
+    }
     return next((kind for word, kind in named.items() if word in words), None)
 
 

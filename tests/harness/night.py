@@ -4,16 +4,16 @@ import time
 from datetime import datetime
 
 from harness.world import until
-from sereno import beats
-from sereno import config as configuration
-from sereno.beats import Beat
-from sereno.home import SERVICES, Home
-from sereno.machine import boot_id
-from sereno.service import News, Post
-from sereno.times import Now
-from sereno_dispatcher.dispatcher import Dispatcher
-from sereno_notifier.notifier import Notifier
-from sereno_watcher.watchdog import Watchdog
+from sereno.config.load import load_config
+from sereno.home import heartbeats
+from sereno.home.folder import SERVICES, Home
+from sereno.home.heartbeats import Beat
+from sereno.service.loop import ServiceContext, Wakeup
+from sereno.system.machine import boot_id
+from sereno.text.times import Now
+from sereno_dispatcher.service import Dispatcher
+from sereno_notifier.service import Notifier
+from sereno_watcher.watchdog.service import Watchdog
 
 
 class Night:
@@ -39,30 +39,30 @@ class Night:
     def service(self, kind):
         if kind not in self.services:
             self.services[kind] = kind(
-                Post(kind.__name__.lower(), self.home, configuration.load(self.home), self.clock)
+                ServiceContext(kind.__name__.lower(), self.home, load_config(self.home), self.clock)
             )
         return self.services[kind]
 
     def step(self):
-        return self.service(Dispatcher).step(self.now, News())
+        return self.service(Dispatcher).step(self.now, Wakeup())
 
     def dispatch(self):
         """Until the dispatcher has nothing more to do at this moment."""
-        until(lambda: self.step() > 0 and not self.service(Dispatcher).survey.working)
+        until(lambda: self.step() > 0 and not self.service(Dispatcher).state.working)
 
     def watch(self, cut_off=False):
         """One pass of the watchdog, with every heartbeat warm. Returns the active alerts."""
         for name in SERVICES:
-            beats.write(self.home, name, Beat(0, boot_id(), self.now, self.now.awake, cut_off=cut_off))
-        self.service(Watchdog).step(self.now, News())
-        return list(self.service(Watchdog).vigil.active.values())
+            heartbeats.write(self.home, name, Beat(0, boot_id(), self.now, self.now.awake, cut_off=cut_off))
+        self.service(Watchdog).step(self.now, Wakeup())
+        return list(self.service(Watchdog).tracker.active.values())
 
     def notify(self):
         notifier = self.service(Notifier)
-        notifier.step(self.now, News())
+        notifier.step(self.now, Wakeup())
         if notifier.morning.writer:
             notifier.morning.writer.wait()
-            notifier.step(self.now, News())
+            notifier.step(self.now, Wakeup())
         for destination in notifier.destinations:
             destination.finish(30)
 

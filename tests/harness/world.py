@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 import tomlkit
 
-from sereno import card as cards
-from sereno.vocabulary import Column, Language, Shelf
+from sereno.board import card as cards
+from sereno.text.vocabulary import Column, Folder, Language
 
 SERENO = str(Path(sys.executable).with_name("sereno"))
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin")
@@ -79,7 +79,7 @@ class World:
         (self.scripts / "launches").touch()
         self.script("default", FINISH)
         if furnished:
-            for role in (*Column, *Shelf):
+            for role in (*Column, *Folder):
                 self.folder(role).mkdir(parents=True)
             runners = {"sh": {"command": ["sh", str(self.scripts / "agent.sh")]}}
             self.configure(vault=str(self.vault), language=language, name="test", runners=runners, **QUICK)
@@ -92,7 +92,7 @@ class World:
         (self.home / "draft").replace(self.home / "config.toml")
 
     def folder(self, role):
-        return self.board / (Column.read(role) or Shelf.read(role)).spelled(self.language)
+        return self.board / (Column.read(role) or Folder.read(role)).spelled(self.language)
 
     def save(self, path, text, age=0):
         """In one step, as a sync tool would."""
@@ -208,7 +208,7 @@ class World:
         return started
 
     def pid(self, role):
-        from sereno.home import Home
+        from sereno.home.folder import Home
 
         return self.until(lambda: Home(str(self.home)).holder(role))
 

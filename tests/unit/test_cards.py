@@ -8,8 +8,10 @@ import unicodedata
 import pytest
 
 from harness.world import FINISH
-from sereno import note, times
-from sereno.times import HOUR
+from sereno.notes import fields
+from sereno.notes.fields import read_bytes
+from sereno.text import times
+from sereno.text.times import HOUR
 
 RUNS = [
     "hora: 17:46\nrevisar: no\ncodigo: 010\ncuando: 2026-09-24T01:15:00\nfecha: 2026-09-31",
@@ -177,14 +179,14 @@ def test_a_card_is_left_alone_until_the_typing_stops(world, night):
 
 def test_evicted_cards_are_reported_and_the_others_run(world, night, monkeypatch):
     world.configure(watchdog={"invalid_after": "0s"})
-    read = note.read_bytes
+    read = read_bytes
 
     def evicted(path):
         if "Cloud" in path:
             raise OSError(errno.EDEADLK, os.strerror(errno.EDEADLK))
         return read(path)
 
-    monkeypatch.setattr(note, "read_bytes", evicted)
+    monkeypatch.setattr(fields, "read_bytes", evicted)
     for number in range(70):
         world.card(f"Cloud {number}")
     world.save(world.folder("pending") / ".Old style.md.icloud", "")
@@ -192,7 +194,7 @@ def test_evicted_cards_are_reported_and_the_others_run(world, night, monkeypatch
     night.dispatch()
     assert world.launches() == ["Good"]
     assert len(night.watch()) == 71
-    monkeypatch.setattr(note, "read_bytes", read)
+    monkeypatch.setattr(fields, "read_bytes", read)
     assert [alert.title for alert in night.watch()] == ["Old style"]
 
 

@@ -1,15 +1,15 @@
 import pytest
 
-from sereno import config
+from sereno.config.load import load_config
 from sereno.errors import SerenoError
-from sereno.home import Home
+from sereno.home.folder import Home
 
 
 @pytest.fixture
 def load(world):
     def read(text, encoding="utf-8"):
         (world.home / "config.toml").write_bytes(f'vault = "../Vault"\n{text}'.encode(encoding))
-        return config.load(Home(str(world.home)))
+        return load_config(Home(str(world.home)))
 
     return read
 

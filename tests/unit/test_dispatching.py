@@ -8,10 +8,11 @@ import time
 import pytest
 
 from harness.world import FINISH, HANG
-from sereno import disk, home, runs
-from sereno.times import HOUR
-from sereno_dispatcher import pruning
-from sereno_dispatcher.keeper import Keeper, Launch
+from sereno.home import folder, runs
+from sereno.system import disk
+from sereno.text.times import HOUR
+from sereno_dispatcher import retention
+from sereno_dispatcher.keeper.keeper import Keeper, Launch
 
 
 class Killed(BaseException):
@@ -117,7 +118,7 @@ def test_a_kill_between_any_two_steps_runs_the_card_exactly_once(world, night_of
 
         return attempt
 
-    for module, name in ((disk, "move"), (disk, "exchange"), (disk, "sync"), (home, "write_file"), (os, "symlink")):
+    for module, name in ((disk, "move"), (disk, "exchange"), (disk, "sync"), (folder, "write_file"), (os, "symlink")):
         monkeypatch.setattr(module, name, fatally(getattr(module, name)))
     night.dispatch()
     for fatal_step in itertools.count(1):
@@ -158,7 +159,7 @@ def test_runs_and_logs_are_pruned_after_thirty_days(world, night):
     night.dispatch()
     world.save(world.home / "logs/old.log", "x")
     for days, kept in ((29, 1), (31, 0)):
-        pruning.prune(night.home, night.clock() + days * 24 * HOUR)
+        retention.prune(night.home, night.clock() + days * 24 * HOUR)
         assert (len(night.home.names("runs")), len(night.home.names("logs"))) == (kept, kept)
 
 

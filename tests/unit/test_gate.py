@@ -5,7 +5,7 @@ import os
 import pytest
 
 from harness.world import FINISH
-from sereno.links import Vault
+from sereno.notes.links import Vault
 
 REFUSED = {
     "": "is empty",

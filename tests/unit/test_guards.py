@@ -14,12 +14,12 @@ import pytest
 
 from harness.streams import as_runner, emit, result, says
 from harness.world import FINISH, HANG, is_alive
-from sereno import runs
-from sereno.index import Index
-from sereno.machine import boot_id
-from sereno.times import HOUR
-from sereno_dispatcher import processes
-from sereno_watcher.watchdog import Watchdog
+from sereno.home import runs
+from sereno.index.scan import Index
+from sereno.system.machine import boot_id
+from sereno.text.times import HOUR
+from sereno_dispatcher.keeper import kill
+from sereno_watcher.watchdog.service import Watchdog
 
 
 def command_line(world, night, kind, **settings):
@@ -69,7 +69,7 @@ def test_a_card_whose_agent_cannot_be_killed_is_blocked_and_not_run_again(world,
     agent = world.working("Card")
     with monkeypatch.context() as patch:
         patch.setattr(psutil.Process, "send_signal", lambda *_: None)  # as for a process stuck in the kernel
-        patch.setattr(processes, "_UNKILLABLE_AFTER", 0.1)
+        patch.setattr(kill, "_UNKILLABLE_AFTER", 0.1)
         os.kill(psutil.Process(agent).ppid(), signal.SIGKILL)
         world.until(lambda: [night.step(), world.titles("pending")][1])
     assert "could not be ended" in world.wait("Card", "pending", blocked=True).reason
@@ -85,7 +85,7 @@ def test_a_process_id_from_an_earlier_boot_or_since_reused_is_left_alone(night, 
         try:
             run.save(runs.STARTED, runs.Started(holder.pid, boot, 0))
             os.utime(run.path(runs.STARTED), (time.time() - recorded_ago,) * 2)
-            assert processes.end_all(run, 0.1)
+            assert kill.end_all(run, 0.1)
             assert is_alive(holder.pid) != ended
         finally:
             holder.kill()

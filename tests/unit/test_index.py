@@ -8,11 +8,11 @@ from unittest.mock import patch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sereno import index
-from sereno.board import Board
-from sereno.home import Home
-from sereno.index import Index
-from sereno.vocabulary import Language
+from sereno.board.folders import Board
+from sereno.home.folder import Home
+from sereno.index import scan
+from sereno.index.scan import Index
+from sereno.text.vocabulary import Language
 
 paths = st.builds("Board/{}/{}.md".format, st.sampled_from(["pending", "done", "done/old"]), st.sampled_from("abc"))
 texts = st.sampled_from(
@@ -33,7 +33,7 @@ def answers(known):
 @settings(max_examples=60)
 @given(st.lists(steps, max_size=12), st.sampled_from([-1, 500]))
 def test_after_any_changes_it_answers_as_a_fresh_one(changes, limit):
-    with tempfile.TemporaryDirectory() as scratch, patch.object(index, "MAX_DONE_IN_MEMORY", limit):
+    with tempfile.TemporaryDirectory() as scratch, patch.object(scan, "MAX_DONE_IN_MEMORY", limit):
         for folder in ("pending", "done/old"):
             Path(scratch, "Board", folder).mkdir(parents=True)
         board, home = Board(scratch, "Board", Language.EN), Home(f"{scratch}/home")

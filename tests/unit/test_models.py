@@ -6,8 +6,8 @@ import pytest
 
 from harness.streams import api_error, as_runner, emit, plan_limit, result, says
 from harness.world import FINISH, HANG
-from sereno.times import DAY, HOUR
-from sereno_dispatcher import shell_guard
+from sereno.text.times import DAY, HOUR
+from sereno_dispatcher.runners import claude_hook
 
 WORK = f"{emit(says())}{FINISH}\n"
 
@@ -167,7 +167,7 @@ def test_a_program_that_cannot_start_pauses_its_runner_and_is_named_at_once(worl
     ],
 )
 def test_the_shell_guard_lets_by_only_what_a_rule_names(script, refused):
-    assert shell_guard.refused(script, ["sereno log *", "git push *", "cd *"]) == refused
+    assert claude_hook.refused(script, ["sereno log *", "git push *", "cd *"]) == refused
 
 
 @pytest.mark.parametrize(("took", "still_paused"), [(0, False), (45, True)])

@@ -7,15 +7,15 @@ from datetime import datetime
 import apprise
 
 from harness.world import FINISH
-from sereno import times
-from sereno.alerts import Alert, Kind
-from sereno.settings import Notifier
-from sereno.times import DAY, HOUR
-from sereno.vocabulary import Language
-from sereno_notifier import courier, delivery, outbox
-from sereno_notifier.delivery import Parcel
-from sereno_notifier.message import Entry, Message, Urgency
-from sereno_notifier.outbox import Tray
+from sereno.config.schema import Notifier
+from sereno.home.alerts import Alert, Kind
+from sereno.text import times
+from sereno.text.times import DAY, HOUR
+from sereno.text.vocabulary import Language
+from sereno_notifier.push import apprise_process, outbox
+from sereno_notifier.push.message import Entry, Message, Urgency
+from sereno_notifier.push.outbox import Delivered
+from sereno_notifier.push.send import Parcel, send
 
 NOON = datetime(2030, 1, 1, 12).timestamp()
 BLOCKED = Alert("blocked-a", Kind.BLOCKED, "A", "why", NOON, "Board/pending/A.md")
@@ -23,35 +23,35 @@ COLD = Alert("heartbeat-watcher", Kind.HEARTBEAT, "watcher", "cold", NOON)
 LINK = "obsidian://open?vault=My%20Vault&file=a%26b%20100%25"
 
 
-def owed(tray, active, now, **limits):
-    return [alert.kind for alert in outbox.owed(tray, active, Notifier(**limits), Language.EN, now)]
+def owed(record, active, now, **limits):
+    return [alert.kind for alert in outbox.owed(record, active, Notifier(**limits), Language.EN, now)]
 
 
 def test_an_alert_is_told_once_and_then_once_a_day():
-    tray = outbox.delivered(Tray(0), [BLOCKED], [BLOCKED], NOON)
-    assert [owed(tray, [BLOCKED], NOON + wait) for wait in (1, DAY - 1, DAY)] == [[], [], ["blocked"]]
-    assert owed(tray, [], NOON + DAY) == []
+    record = outbox.delivered(Delivered(0), [BLOCKED], [BLOCKED], NOON)
+    assert [owed(record, [BLOCKED], NOON + wait) for wait in (1, DAY - 1, DAY)] == [[], [], ["blocked"]]
+    assert owed(record, [], NOON + DAY) == []
 
 
 def test_quiet_hours_and_the_hourly_cap_defer_all_but_the_urgent():
     both, quiet = [BLOCKED, COLD], {"quiet_hours": "23:00-07:00"}
-    assert owed(Tray(0), both, NOON + 14 * HOUR, **quiet) == ["heartbeat"]
-    assert owed(Tray(0), both, NOON + 19 * HOUR, **quiet) == ["blocked", "heartbeat"]
-    busy = Tray(0, {}, (NOON - 60, NOON - 30))
+    assert owed(Delivered(0), both, NOON + 14 * HOUR, **quiet) == ["heartbeat"]
+    assert owed(Delivered(0), both, NOON + 19 * HOUR, **quiet) == ["blocked", "heartbeat"]
+    busy = Delivered(0, {}, (NOON - 60, NOON - 30))
     assert owed(busy, both, NOON, max_per_hour=2) == ["heartbeat"]
     assert owed(busy, both, NOON + HOUR - 60, max_per_hour=2) == ["blocked", "heartbeat"]
 
 
 def test_an_all_clear_is_sent_once():
-    tray = outbox.delivered(Tray(0), [COLD], [COLD], NOON)
-    notice = outbox.owed(tray, [], Notifier(), Language.EN, NOON + 5)
+    record = outbox.delivered(Delivered(0), [COLD], [COLD], NOON)
+    notice = outbox.owed(record, [], Notifier(), Language.EN, NOON + 5)
     assert [alert.kind for alert in notice] == ["cleared"]
-    assert outbox.delivered(tray, notice, [], NOON + 5).told == {}
+    assert outbox.delivered(record, notice, [], NOON + 5).told == {}
 
 
 def test_bark_gets_its_level_and_its_link(phone):
     message = Message("title", [Entry("name", "text", LINK)], Urgency.URGENT)
-    assert delivery.send(f"bark://{phone.address}/device", message) == ""
+    assert send(f"bark://{phone.address}/device", message) == ""
     assert (phone.pushes[0]["level"], phone.pushes[0]["url"]) == ("timeSensitive", LINK)
 
 
@@ -59,7 +59,7 @@ def test_pushover_gets_its_priority_its_link_and_no_more_than_it_takes(phone, mo
     url = f"pover://{'u' * 30}@{'t' * 30}"
     monkeypatch.setattr(type(apprise.Apprise.instantiate(url)), "notify_url", f"http://{phone.address}/")
     message = Message("title", [Entry(f"card {n}", "x" * 300, LINK) for n in range(30)], Urgency.URGENT)
-    assert courier.deliver(Parcel(url, message, os.getppid())) == ""
+    assert apprise_process.deliver(Parcel(url, message, os.getppid())) == ""
     [push] = phone.pushes
     assert (push["priority"], push["url"]) == ("1", LINK)
     assert len(push["message"]) <= 1024

@@ -7,11 +7,14 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sereno import body, card, header, inert, timetable
-from sereno.body import LogLine
-from sereno.edit import Edit, apply
-from sereno.vocabulary import Column, Field, Language
-from sereno_notifier.message import Entry, Message
+from sereno.board import card
+from sereno.notes import body, header
+from sereno.notes.body import LogLine
+from sereno.notes.edit import Edit, apply
+from sereno.text import escape
+from sereno.text.schedule import parse_schedule
+from sereno.text.vocabulary import Column, Field, Language
+from sereno_notifier.push.message import Entry, Message
 
 NOON = 1_790_000_040.0
 TRAPS = [
@@ -41,7 +44,7 @@ TRAPS = [
     "$$",
 ]
 texts = st.lists(st.sampled_from(TRAPS) | st.text(max_size=8), max_size=8).map("".join)
-lines = texts.map(inert.one_line).filter(bool)
+lines = texts.map(escape.one_line).filter(bool)
 THEIRS = [
     "hora: 17:46",
     "tags: [a,   b]  # theirs",
@@ -124,7 +127,7 @@ def test_any_bytes_are_a_card_that_is_either_flawed_or_editable(data):
 
 @given(texts)
 def test_any_title_is_one_visible_file_name(title):
-    name = inert.file_name(title)
+    name = escape.file_name(title)
     assert not re.search(r'^\.|[/\\:*?"<>|#^\[\]\n\0]', name)
     assert len(name.encode()) <= 180
 
@@ -133,9 +136,9 @@ def test_any_title_is_one_visible_file_name(title):
     st.sampled_from(["daily 02:30", "every 7m", "*/20 1-3 * * *", "mon,thu 18:30", "cada 6h"]), st.floats(1.7e9, 1.9e9)
 )
 def test_slots_only_go_forward_and_the_latest_is_one_of_them(words, moment):
-    slots = list(islice(timetable.parse(words).after(moment), 5))
+    slots = list(islice(parse_schedule(words).after(moment), 5))
     assert [moment, *slots] == sorted({moment, *slots})
-    assert timetable.parse(words).latest(moment, slots[-1] - 1) == slots[-2]
+    assert parse_schedule(words).latest(moment, slots[-1] - 1) == slots[-2]
 
 
 @given(

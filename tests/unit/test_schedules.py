@@ -4,12 +4,13 @@ from itertools import islice
 import pytest
 
 from harness.world import FINISH, HANG
-from sereno import times, timetable
-from sereno.times import DAY, HOUR
+from sereno.text import times
+from sereno.text.schedule import parse_schedule
+from sereno.text.times import DAY, HOUR
 
 
 def slots(words, start, count):
-    return list(islice(timetable.parse(words).after(datetime.fromisoformat(start).timestamp()), count))
+    return list(islice(parse_schedule(words).after(datetime.fromisoformat(start).timestamp()), count))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_words_in_either_language_and_cron_agree(spellings, expected):
 )
 def test_what_is_no_schedule_is_refused(words):
     with pytest.raises(ValueError):  # noqa: PT011
-        timetable.parse(words)
+        parse_schedule(words)
 
 
 @pytest.mark.parametrize("eve", ["2030-03-29", "2030-10-25"])

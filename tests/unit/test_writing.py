@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from harness.world import SERENO
-from sereno import actions, disk, verdicts
 from sereno.errors import SerenoError
-from sereno.readiness import why_waiting
-from sereno.survey import Survey
+from sereno.operations import agent, user
+from sereno.rules.readiness import why_waiting
+from sereno.system import disk
+from sereno.workspace.state import BoardState
 
 # Like an editor, it reads the note, adds to it, and saves it in place.
 TYPIST = """
@@ -31,13 +32,13 @@ print(number)
 NOTES = Path(os.environ.get("SERENO_TEST_NOTES", "/nonexistent"))
 
 
-def test_a_process_that_saves_every_few_milliseconds_loses_no_word(world, desk):
+def test_a_process_that_saves_every_few_milliseconds_loses_no_word(world, workspace):
     path = world.card("Card", body="END\n")
     with subprocess.Popen([sys.executable, "-c", TYPIST, path, world.root / "stop"], stdout=subprocess.PIPE) as typist:
         try:
             world.until(lambda: "word5 " in path.read_text())
             for number in range(150):
-                verdicts.log(desk, "Card", f"line{number}.")
+                agent.log(workspace, "Card", f"line{number}.")
         finally:
             (world.root / "stop").touch()
         words = int(typist.stdout.read())
@@ -48,7 +49,7 @@ def test_a_process_that_saves_every_few_milliseconds_loses_no_word(world, desk):
     assert set(copies) <= {alert["title"] for alert in world.json("check")}
 
 
-def test_a_save_in_the_very_instant_of_the_swap_is_put_back(world, desk, monkeypatch):
+def test_a_save_in_the_very_instant_of_the_swap_is_put_back(world, workspace, monkeypatch):
     path, exchange = world.card("Card"), disk.exchange
 
     def save_then_swap(*paths):
@@ -58,7 +59,7 @@ def test_a_save_in_the_very_instant_of_the_swap_is_put_back(world, desk, monkeyp
 
     monkeypatch.setattr(disk, "exchange", save_then_swap)
     path.chmod(0o640)
-    verdicts.log(desk, "Card", "hello")
+    agent.log(workspace, "Card", "hello")
     assert "Do it, and more.\n" in path.read_text()
     assert "hello" in path.read_text()
     assert stat.S_IMODE(path.stat().st_mode) == 0o640
@@ -92,21 +93,21 @@ def test_past_a_limit_a_card_is_refused_by_name_within_200_mb(world, text, cause
 
 
 @pytest.mark.skipif(not NOTES.is_dir(), reason="set SERENO_TEST_NOTES to a vault, which is only read")
-def test_every_note_of_a_real_vault_closes_with_its_bytes_intact_or_is_held(world, desk):
+def test_every_note_of_a_real_vault_closes_with_its_bytes_intact_or_is_held(world, workspace):
     outcomes = []
     for number, source in enumerate(sorted(NOTES.rglob("*.md"))):
         title, before = f"Note {number}", source.read_bytes()
         path = world.save(world.folder("pending") / f"{title}.md", before)
-        survey = Survey(desk, desk.scribe.clock())
+        state = BoardState(workspace, workspace.writer.clock())
         try:
-            actions.claim(survey, "me", title)
+            user.claim(state, "me", title)
         except SerenoError:
-            outcomes.append(why_waiting(world.read(title), survey, outside=True).text)
+            outcomes.append(why_waiting(world.read(title), state, outside=True).text)
             assert path.read_bytes() == before
             path.unlink()
             continue
-        verdicts.log(desk, title, "hello")
-        assert verdicts.done(desk, title, ["https://example.com/"]).closed
+        agent.log(workspace, title, "hello")
+        assert agent.done(workspace, title, ["https://example.com/"]).closed
         remaining = iter(world.path(title).read_bytes().splitlines())
         assert all(line in remaining for line in before.splitlines()), source
         outcomes.append("closed")

@@ -7,7 +7,7 @@ import sys
 
 def main() -> None:
     gc.disable()  # a command that goes on for long turns it on again
-    from sereno.cli.program import sereno
+    from sereno.cli.app import sereno
 
     try:
         sereno(prog_name="sereno")

@@ -13,11 +13,12 @@ from pathlib import Path
 
 import click
 
-from sereno import disk, launch
 from sereno.errors import SerenoError
-from sereno.times import HOUR
+from sereno.home import spawn
+from sereno.system import disk
+from sereno.text.times import HOUR
 
-_PATIENCE = 25.0
+_TIMEOUT = 25.0
 _DONE = "Board/done/Summarise the reading list.md"
 _CARDS = {
     "pending/Summarise the reading list": "Sum up this week's reading in one note.\n",
@@ -87,7 +88,7 @@ def _heading(text: str) -> None:
 def demo(keep: bool) -> None:
     """Play a bad night in a scratch vault. It needs no account and no network."""
     root, phone = Path(tempfile.mkdtemp(prefix="sereno-demo-")), _Phone()
-    sereno = launch.python("sereno", "--home", str(root / "home"))
+    sereno = spawn.python("sereno", "--home", str(root / "home"))
 
     def has_played() -> bool:
         return not phone.lacks() and (root / "Vault" / _DONE).exists()
@@ -97,7 +98,7 @@ def demo(keep: bool) -> None:
         _heading("The night: five cards, and four of them go wrong.")
         with subprocess.Popen([*sereno, "up"], env={**os.environ, "no_proxy": "127.0.0.1"}) as up:
             try:
-                disk.wait_until(lambda: up.poll() is not None or has_played(), _PATIENCE, 0.1)
+                disk.wait_until(lambda: up.poll() is not None or has_played(), _TIMEOUT, 0.1)
             finally:
                 up.terminate()
         _heading("The phone:")

@@ -15,19 +15,19 @@ import msgspec
 from msgspec.structs import replace
 from tomlkit import TOMLDocument
 
-from sereno import config as configuration
-from sereno import config_file
-from sereno.board import Board
-from sereno.card import Card
+from sereno.board.card import Card
+from sereno.board.folders import Board
+from sereno.board.profiles import Profile
 from sereno.cli.table import print_table
-from sereno.desk import Desk
+from sereno.config.edit import read_document, save_document
+from sereno.config.load import load_config, parse_config
+from sereno.config.schema import Config
 from sereno.errors import SerenoError
-from sereno.home import Home
-from sereno.profiles import Profile
-from sereno.readiness import Wait, why_waiting
-from sereno.settings import Config
-from sereno.survey import Survey
-from sereno.vocabulary import Column, Language, Shelf, fold, squash
+from sereno.home.folder import Home
+from sereno.rules.readiness import Wait, why_waiting
+from sereno.text.vocabulary import Column, Folder, Language, fold, squash
+from sereno.workspace.state import BoardState
+from sereno.workspace.workspace import Workspace
 
 _SEARCH_DEPTH = 4
 _SHOWN = 40
@@ -49,35 +49,35 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
     vault = os.path.realpath(os.path.expanduser(given))
     if not os.path.isdir(vault):
         raise SerenoError(f"The vault {vault} is not a folder. Give the folder that Obsidian opens, or create it.")
-    document = config_file.read(home)
+    document = read_document(home)
     is_new = not document.get("vault")
     if is_new:
         _name_board(document, vault, name, language)
     else:
         _require_same(home, vault, name, language)
-    config = configuration.parse(document.as_string(), home)
+    config = parse_config(document.as_string(), home)
     board = Board(vault, config.board, config.language)
     adopting = os.path.isdir(board.root) and bool(board.columns())
     starter = config.language.pick("assistant", "asistente")
-    needs_starter = not (adopting and Desk(home, config).shelves.profiles)
+    needs_starter = not (adopting and Workspace(home, config).profiles.by_name)
     if needs_starter and not config.dispatcher.default_profile:
         document.setdefault("dispatcher", {})["default_profile"] = starter
-        config = configuration.parse(document.as_string(), home)
+        config = parse_config(document.as_string(), home)
     if adopting and is_new and _preview(config, starter if needs_starter else None) and not yes:
         _ask()
     # A card that was shown as held for want of its profile must not come to run under an example.
     named = {squash(card.profile) for card in _open_cards(config)} if adopting else set()
-    added = list(_furnish(Desk(home, config), skip=named - {starter} if needs_starter else named | {starter}))
+    added = list(_furnish(Workspace(home, config), skip=named - {starter} if needs_starter else named | {starter}))
     home.make()
     os.chmod(home.root, 0o700)
-    config_file.save(home, document)
+    save_document(home, document)
     click.echo(f"{'Adopted' if adopting else 'Created'} the board {board.root}. The config is {home.config_file}.")
     for path in added:
         click.echo(f"  added {path}")
 
 
 def _require_same(home: Home, vault: str, name: str | None, language: Language | None) -> None:
-    known = configuration.load(home)
+    known = load_config(home)
     if known.vault != vault or (name and name.strip("/") != known.board):
         raise SerenoError(
             f"This home serves {known.vault}/{known.board}. For another board, use another --home.\n"
@@ -123,26 +123,26 @@ def _language_of(root: str) -> Language | None:
 
 def _open_cards(config: Config) -> list[Card]:
     with tempfile.TemporaryDirectory() as scratch:
-        return list(Survey(Desk(Home(scratch), config), time.time()).index.open)
+        return list(BoardState(Workspace(Home(scratch), config), time.time()).index.open)
 
 
 def _preview(config: Config, starter: str | None) -> bool:
     """Show what the first start would do. Returns whether there is any open card."""
     with tempfile.TemporaryDirectory() as scratch:
-        desk = Desk(Home(scratch), replace(config, dispatcher=replace(config.dispatcher, settle=0)))
+        workspace = Workspace(Home(scratch), replace(config, dispatcher=replace(config.dispatcher, settle=0)))
         if starter:
-            desk.shelves.profiles[fold(starter)] = Profile(starter, "")
-        survey = Survey(desk, time.time())
+            workspace.profiles.by_name[fold(starter)] = Profile(starter, "")
+        state = BoardState(workspace, time.time())
         rows = []
-        for card in survey.index.open:
-            hold = why_waiting(card, survey)
+        for card in state.index.open:
+            hold = why_waiting(card, state)
             held = card.column is Column.RUNNING or (hold and hold.wait in _HELD)
             why = hold.text if hold else "it is left to whoever has it" if held else ""
             rows.append(("would be held" if held else "would run", card.title, why))
     runs = sum(row[0] == "would run" for row in rows)
-    history = len(survey.index.done)
+    history = len(state.index.done)
     click.echo(
-        f"Found the board {desk.board.root}: {runs} would run, {len(rows) - runs} would be held, {history} done."
+        f"Found the board {workspace.board.root}: {runs} would run, {len(rows) - runs} would be held, {history} done."
     )
     if rows:
         rows.sort(key=lambda row: (row[0] != "would run", row[1]))
@@ -150,8 +150,8 @@ def _preview(config: Config, starter: str | None) -> bool:
         if len(shown) < len(rows):
             shown.append(("", f"and {len(rows) - len(shown)} more", ""))
         print_table(("", "CARD", "WHY"), shown)
-    others = [entry.name for entry in os.scandir(desk.board.root) if entry.is_dir() and entry.name[0] != "."]
-    if others := [name for name in sorted(others) if not (Column.read(name) or Shelf.read(name))]:
+    others = [entry.name for entry in os.scandir(workspace.board.root) if entry.is_dir() and entry.name[0] != "."]
+    if others := [name for name in sorted(others) if not (Column.read(name) or Folder.read(name))]:
         click.echo(f"These folders are not columns, and their notes are not cards: {', '.join(others)}.")
     click.echo("Stop any old launcher of this board first, or both will take its cards.")
     return bool(rows)
@@ -168,21 +168,21 @@ def _ask() -> None:
         )
 
 
-def _furnish(desk: Desk, skip: set[str]) -> Iterator[str]:
+def _furnish(workspace: Workspace, skip: set[str]) -> Iterator[str]:
     """Add the folders and the starter notes that are missing."""
-    board = desk.board
+    board = workspace.board
     os.makedirs(board.root, exist_ok=True)
-    folders = {role.value: board.folder(role) for role in (*Column, *Shelf)}
+    folders = {role.value: board.folder(role) for role in (*Column, *Folder)}
     for folder in folders.values():
         os.makedirs(board.absolute(folder), exist_ok=True)
     runner = "codex" if shutil.which("codex") and not shutil.which("claude") else "claude"
     # In the Bases file a folder's name stands in double quotes, inside single ones.
     quoted = {role: msgspec.json.encode(path).decode().replace("'", "''") for role, path in folders.items()}
-    for folder, source in _starter_files(files("sereno") / "starter" / desk.language.value, board.name, folders):
+    for folder, source in _starter_files(files("sereno") / "starter" / workspace.language.value, board.name, folders):
         taken = {fold(name) for name in os.listdir(board.absolute(folder))}
         if fold(source.name) not in taken and source.name.removesuffix(".md") not in skip:
             text = Template(source.read_text("utf-8")).safe_substitute(quoted, runner=runner)
-            yield desk.scribe.create(f"{folder}/{source.name}", text)
+            yield workspace.writer.create(f"{folder}/{source.name}", text)
 
 
 def _starter_files(source: Traversable, folder: str, folders: dict[str, str]) -> Iterator[tuple[str, Traversable]]:

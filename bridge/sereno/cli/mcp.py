@@ -4,9 +4,9 @@ from importlib.util import find_spec
 
 import click
 
-from sereno.desk import Desk
 from sereno.errors import SerenoError
-from sereno.home import Home
+from sereno.home.folder import Home
+from sereno.workspace.workspace import Workspace
 
 
 @click.command()
@@ -16,4 +16,4 @@ def mcp() -> None:
         raise SerenoError("The MCP server is an extra. In Sereno's folder, run: uv tool install '.[mcp]'")
     from sereno.cli.mcp_server import server
 
-    server(Desk.open(Home.find())).run()
+    server(Workspace.open(Home.find())).run()

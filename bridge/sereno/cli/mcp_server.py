@@ -9,13 +9,13 @@ import msgspec
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from sereno import actions, overview, verdicts
-from sereno.card import Card
-from sereno.desk import Desk
+from sereno.board.card import Card
+from sereno.bus.topics import Summary, summary
 from sereno.errors import SerenoError, explain
-from sereno.home import inside_run
-from sereno.survey import Survey
-from sereno.topics import Summary, summary
+from sereno.home.folder import inside_run
+from sereno.operations import agent, user, views
+from sereno.workspace.state import BoardState
+from sereno.workspace.workspace import Workspace
 
 _INSTRUCTIONS = (
     "A kanban board of markdown cards. `claim` a card, `show` it, `log` a milestone at once and at each step, and "
@@ -24,50 +24,50 @@ _INSTRUCTIONS = (
 
 
 class Tools:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._known: Survey | None = None
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._known: BoardState | None = None
         self._turn = threading.Lock()  # the SDK runs each call on a thread
 
     def list(self, include_done: bool = False) -> str:
         """The open cards as JSON, each with `waiting`: why it cannot run now, or null."""
         with self._answering():
-            return _json(overview.listed(self._survey(), with_done=include_done))
+            return _json(views.listed(self._state(), with_done=include_done))
 
     def show(self, card: str) -> str:
         """One card, with its whole text and its runs."""
         with self._answering():
-            return _json(overview.shown(self._survey(), card))
+            return _json(views.shown(self._state(), card))
 
     def add(self, title: str, body: str = "", profile: str = "") -> str:
         """Put a new card in pending. `body` is its instructions, and `profile` who does it."""
-        return self._change(lambda: actions.add(self._desk, title, body, profile))
+        return self._change(lambda: user.add(self._workspace, title, body, profile))
 
     def claim(self, agent: str, card: str | None = None) -> str:
         """Take a pending card in the name of `agent`: the given one, or else the next that is ready."""
         if inside_run():
             raise ToolError("Inside a run, `claim` is refused: the run already has its card.")
-        return self._change(lambda: actions.claim(self._survey(), agent, card))
+        return self._change(lambda: user.claim(self._state(), agent, card))
 
     def log(self, text: str, card: str | None = None) -> str:
         """Add one line to a card's log."""
-        return self._change(lambda: verdicts.log(self._desk, card, text))
+        return self._change(lambda: agent.log(self._workspace, card, text))
 
     def done(self, outputs: tuple[str, ...], card: str | None = None, say: str = "") -> str:
         """Close a card. `outputs` are the paths, [[links]] or URLs that you produced, and `say` sums them up."""
-        return self._change(lambda: verdicts.done(self._desk, card, outputs, say))
+        return self._change(lambda: agent.done(self._workspace, card, outputs, say))
 
     def nothing(self, reason: str, card: str | None = None) -> str:
         """Close a card that had nothing to do."""
-        return self._change(lambda: verdicts.nothing(self._desk, card, reason))
+        return self._change(lambda: agent.nothing(self._workspace, card, reason))
 
     def block(self, reason: str, card: str | None = None) -> str:
         """Hand a card back to its owner, saying what you need."""
-        return self._change(lambda: verdicts.block(self._desk, card, reason))
+        return self._change(lambda: agent.block(self._workspace, card, reason))
 
-    def _survey(self) -> Survey:
+    def _state(self) -> BoardState:
         if self._known is None:
-            self._known = Survey(self._desk, time.time())
+            self._known = BoardState(self._workspace, time.time())
         else:
             self._known.update(time.time())
         return self._known
@@ -79,7 +79,7 @@ class Tools:
     @contextmanager
     def _answering(self) -> Iterator[None]:
         with self._turn:
-            self._desk.shelves.refresh()
+            self._workspace.profiles.refresh()
             try:
                 yield
             except (SerenoError, OSError) as error:
@@ -90,8 +90,8 @@ def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def server(desk: Desk) -> MCPServer:
-    tools, made = Tools(desk), MCPServer("sereno", instructions=_INSTRUCTIONS, log_level="WARNING")
+def server(workspace: Workspace) -> MCPServer:
+    tools, made = Tools(workspace), MCPServer("sereno", instructions=_INSTRUCTIONS, log_level="WARNING")
     for name in ("list", "show", "add", "claim", "log", "done", "nothing", "block"):
         made.add_tool(getattr(tools, name), structured_output=False)
     return made

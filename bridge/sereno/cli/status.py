@@ -10,18 +10,19 @@ import click
 import msgspec
 from msgspec import Struct
 
-from sereno import beats, times
-from sereno import config as configuration
-from sereno.alerts import Bulletin
-from sereno.board import Board, notes_under
+from sereno.board.folders import Board, notes_under
+from sereno.bus.topics import Alarm
 from sereno.cli.table import print_table
+from sereno.config.load import load_config
+from sereno.config.schema import Config
 from sereno.errors import BoardUnavailable
-from sereno.home import Home
-from sereno.ledger import Ledger
-from sereno.settings import Config
-from sereno.times import Now, zoned
-from sereno.topics import Alarm
-from sereno.vocabulary import Column
+from sereno.home import heartbeats
+from sereno.home.alerts import ActiveAlerts
+from sereno.home.folder import Home
+from sereno.home.ledger import Ledger
+from sereno.text import times
+from sereno.text.times import Now, zoned
+from sereno.text.vocabulary import Column
 
 
 class ServiceStatus(Struct, frozen=True):
@@ -33,9 +34,9 @@ class ServiceStatus(Struct, frozen=True):
 
 def of_service(home: Home, config: Config, name: str) -> ServiceStatus:
     """Online is alive, with a recent good pass by this very process."""
-    pid, beat = home.holder(name), beats.read(home, name)
+    pid, beat = home.holder(name), heartbeats.read(home, name)
     good = beat.good if beat else None
-    warm = beats.is_warm(home, name, config.watchdog.heartbeat_cold, Now.read())
+    warm = heartbeats.is_warm(home, name, config.watchdog.heartbeat_cold, Now.read())
     own = pid and good and good.wall >= os.stat(home.path(f"locks/{name}")).st_mtime
     problem = (beat.error or beat.warning) if beat and pid else ""
     state: Literal["online", "cold", "offline"] = "online" if own and warm else "cold" if pid else "offline"
@@ -58,12 +59,12 @@ def status(as_json: bool) -> None:
     It exits 0 only if every service that this home runs is warm.
     """
     home, now = Home.find(), Now.read()
-    config, ledger = configuration.load(home, or_last_good=True), Ledger.load(home)
+    config, ledger = load_config(home, or_last_good=True), Ledger.load(home)
     services = {name: of_service(home, config, name) for name in config.services}
-    counts, alerts = _counts(config), (Bulletin.load(home) or Bulletin()).alerts
-    watchdog_is_warm = beats.is_warm(home, "watchdog", config.watchdog.heartbeat_cold, now)
+    counts, alerts = _counts(config), (ActiveAlerts.load(home) or ActiveAlerts()).alerts
+    watchdog_is_warm = heartbeats.is_warm(home, "watchdog", config.watchdog.heartbeat_cold, now)
     if services["notifier"].state == "online" and not watchdog_is_warm:  # that alert is the notifier's own
-        alerts = [beats.cold_alert(home, "watchdog", config.language, now), *alerts]
+        alerts = [heartbeats.cold_alert(home, "watchdog", config.language, now), *alerts]
     spent = ledger.today(now.wall)
     if as_json:
         paused = {name: {"reason": each.detail, "until": zoned(each.until)} for name, each in ledger.pauses.items()}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from sereno.inert import one_line
+from sereno.text.escape import one_line
 
 _MAX_STYLED = 300  # rich takes a millisecond a row
 

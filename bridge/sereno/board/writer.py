@@ -1,0 +1,201 @@
+"""Every write to the board and every move on it. Nothing here replaces a file or loses a save."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+
+from msgspec.structs import replace
+
+from sereno.board import card as cards
+from sereno.board.card import OWN_WRITE, Card, signature_of
+from sereno.board.folders import Board
+from sereno.errors import BoardUnavailable, Flawed, SerenoError
+from sereno.notes.body import SERENO, LogLine
+from sereno.notes.edit import Edit, apply
+from sereno.notes.fields import decode, read_bytes, read_text
+from sereno.system import disk
+from sereno.text import times
+from sereno.text.escape import clipped, one_line
+from sereno.text.vocabulary import Column, Field, Mark
+
+TIMEOUT = 10.0
+MAX_LINE = 4000
+
+
+class BoardWriter:
+    def __init__(self, board: Board, redact: Callable[[str], str], clock: Callable[[], float] = time.time) -> None:
+        self.board, self.redact, self.clock = board, redact, clock
+        self.language = board.language
+        self.touched: set[str] = set()
+        self._spare = f"{board.root}/.sereno.tmp"
+        self._locked = False
+
+    def tidy(self, text: str) -> str:
+        return clipped(one_line(self.redact(text)), MAX_LINE)
+
+    def line(self, text: str, who: str = SERENO) -> LogLine:
+        return LogLine(self.clock(), who, self.tidy(text))
+
+    def mark(self, mark: Mark, detail: str = "") -> LogLine:
+        return self.line(mark.spelled(self.language) + (f": {detail}" if detail else ""))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The lock is on the board's folder itself: it leaves no file to sync, and dies with its holder."""
+        if self._locked:
+            yield
+            return
+        with disk.opened(self.board.root) as descriptor:
+            if not disk.lock(descriptor, TIMEOUT):
+                raise BoardUnavailable(f"Another process has held the board's lock for {times.span(TIMEOUT)}.")
+            self._locked = True
+            try:
+                yield
+            finally:
+                self._locked = False
+
+    def reread(self, card: Card) -> Card:
+        self.touched.add(card.path)
+        self._await_writers(self.board.absolute(card.path))
+        return cards.load(self.board.vault, card.path, card.column)
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(self.board.absolute(path))
+
+    def is_current(self, card: Card) -> bool:
+        with suppress(FileNotFoundError):
+            if signature_of(os.lstat(self.board.absolute(card.path))) == card.signature:
+                return True
+        self.touched.add(card.path)
+        return False
+
+    def write(self, card: Card, edit: Edit) -> Card:
+        """Apply an edit to the card as it is now on disk. The first write gives it its id."""
+
+        def change(text: str) -> str:
+            found = cards.parse(card.path, card.column, card.signature, text.encode())
+            if found.flaw:
+                raise Flawed(found.flaw.line, found.flaw.english, found.flaw.spanish)
+            identity = {} if found.id else {Field.ID: card.id or cards.new_id()}
+            return apply(text, replace(edit, fields={**identity, **edit.fields}), self.language)
+
+        with self.locked():
+            self.rewrite(card.path, change)
+            return self.reread(card)
+
+    def rehearse(self, card: Card, edit: Edit) -> None:
+        """Raise now what `write` would raise for this text, before the card has been moved."""
+        decode(apply(read_text(self.board.absolute(card.path)), edit, self.language).encode())
+
+    def shift(self, card: Card, column: Column, edit: Edit) -> Card:
+        """Edit and move, in the order that a crash in between cannot turn into a second run."""
+        with self.locked():
+            if card.column is Column.RUNNING:
+                moved = self.move(self.write(card, edit), column)
+            else:
+                moved = self.write(self.move(card, column), edit)
+            if moved.title == card.title:
+                return moved
+            why = self.language.pick("renamed: there was already a", "renombrada: ya había una")
+            return self.write(moved, Edit(lines=[self.line(f"{why} '{card.title}'")]))
+
+    def destination(self, card: Card, column: Column) -> str:
+        return f"{self.board.folder(column)}/{self.board.within_column(card.path)}"
+
+    def move(self, card: Card, column: Column) -> Card:
+        """Raises FileNotFoundError if somebody else moved the card first. Subfolders go with it."""
+        if card.column is column:
+            return card
+        source = self.board.absolute(card.path)
+        with self.locked():
+            self.touched.add(card.path)
+            path = self._place(source, self.destination(card, column))
+            disk.sync(os.path.dirname(source))
+            if card.column is Column.RUNNING and "/" in self.board.within_column(card.path):
+                with suppress(OSError):
+                    os.rmdir(os.path.dirname(source))
+            return self.reread(replace(card, path=path, column=column))
+
+    def create(self, path: str, text: str) -> str:
+        """Make a file, whole or not at all. Returns its path, which has a suffix if the name was taken."""
+        with self.locked():
+            self._prepare(text.encode(), None)
+            disk.sync(self._spare)
+            return self._place(self._spare, path)
+
+    def rewrite(self, path: str, change: Callable[[str], str]) -> None:
+        """Swap in `change(text)`. If somebody saves meanwhile, start again from their text."""
+        target = self.board.absolute(path)
+        self.touched.add(path)
+        with self.locked():
+            for attempt, _ in enumerate(disk.polling(TIMEOUT)):
+                self._await_writers(target)
+                before, status = read_bytes(target)
+                try:
+                    after = decode(change(decode(before)).encode()).encode()
+                except Flawed:
+                    if self._unchanged(target, status):
+                        raise
+                    continue  # read in the middle of a save
+                self._prepare(after, status)
+                if attempt < 5:  # against a steady stream of saves, a sync here would never fit between two
+                    disk.sync(self._spare)
+                if self._unchanged(target, status) and self._swap(path, before, after):
+                    if attempt >= 5:
+                        disk.sync(target)
+                    disk.sync(os.path.dirname(target))
+                    return
+            os.unlink(self._spare)
+        raise SerenoError(f"{path} is being written by another program. Try again when it has finished.")
+
+    def _unchanged(self, target: str, status: os.stat_result) -> bool:
+        return not disk.being_written(target) and signature_of(os.lstat(target)) == signature_of(status)
+
+    def _swap(self, path: str, before: bytes, after: bytes) -> bool:
+        copy = f"{path[:-3]} (Sereno's conflicted copy {time.strftime('%Y-%m-%d %H%M%S')}).md"  # held and reported
+        files = self._spare, self.board.absolute(path), self.board.absolute(copy)
+        disk.exchange(*files)
+        swapped = self._displaced() == before
+        if not swapped:
+            disk.exchange(*files)
+            if self._displaced() != after:  # a second save landed on our text while the first was put back
+                self._place(self._spare, copy)
+                return False
+        os.unlink(self._spare)
+        return swapped
+
+    def _displaced(self) -> bytes | None:
+        """What the spare holds once everybody who had it open has finished; None if they never do."""
+        return read_bytes(self._spare)[0] if self._await_writers(self._spare) else None
+
+    def _await_writers(self, path: str) -> bool:
+        return disk.wait_until(lambda: not disk.being_written(path), 1.0, 0.0002)
+
+    def _prepare(self, data: bytes, like: os.stat_result | None) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._spare)
+        with open(self._spare, "xb") as file:
+            if like:
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), like.st_uid, like.st_gid)
+                    os.fchmod(file.fileno(), stat.S_IMODE(like.st_mode))
+            file.write(data)
+        mtime = (time.time_ns() // 1_000_000 - 1) * 1_000_000 + OWN_WRITE
+        os.utime(self._spare, ns=(mtime, mtime))
+
+    def _place(self, source: str, path: str) -> str:
+        folder = os.path.dirname(self.board.absolute(path))
+        os.makedirs(folder, exist_ok=True)
+        stem, suffix = os.path.splitext(path)
+        for number in count(2):
+            try:
+                disk.move(source, self.board.absolute(path))
+                break
+            except FileExistsError:
+                path = f"{stem} {number}{suffix}"
+        disk.sync(folder)
+        self.touched.add(path)
+        return path

@@ -1,0 +1,1 @@
+"""MQTT: the topics, the client and the private broker."""

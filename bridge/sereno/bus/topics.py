@@ -1,0 +1,224 @@
+"""Every topic and payload on the bus. File names never go into a topic, nor a card's body into a payload."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from msgspec import Struct, field
+
+from sereno.home.alerts import Alert, Kind
+from sereno.text.times import zoned
+from sereno.text.vocabulary import Column, Priority, Result
+
+if TYPE_CHECKING:  # the notifier reads no cards, and need not load their parser
+    from sereno.board.card import Card
+
+MAX_REQUEST = 64 * 1024
+
+
+class Topics:
+    """Pass "+" for any level to get the filter for all of them."""
+
+    def __init__(self, name: str) -> None:
+        self.root = f"sereno/{name}"
+        self.board = f"{self.root}/board"
+        self.health = f"{self.root}/health"
+        self.discovery = (
+            f"homeassistant/device/sereno_{name.replace('.', '_').encode('ascii', 'ignore').decode()}/config"
+        )
+
+    def card(self, key: str) -> str:
+        return f"{self.root}/cards/{key}"
+
+    def event(self, event_type: str) -> str:
+        return f"{self.root}/events/{event_type}"
+
+    def service(self, name: str) -> str:
+        return f"{self.root}/services/{name}"
+
+    def alert(self, alert_id: str) -> str:
+        return f"{self.root}/alerts/{alert_id}"
+
+    def request(self, verb: str) -> str:
+        return f"{self.root}/request/{verb}"
+
+    def response(self, verb: str) -> str:
+        return f"{self.root}/response/{verb}"
+
+
+class Summary(Struct, gc=False):
+    """A card, without its body."""
+
+    id: str
+    title: str
+    path: str
+    column: Column
+    since: datetime
+    profile: str | None
+    priority: Priority
+    draft: bool
+    not_before: datetime | None
+    after: tuple[str, ...]
+    inputs: tuple[str, ...]
+    schedule: str | None
+    notify: bool
+    blocked: bool
+    reason: str | None
+    outputs: tuple[str, ...]
+    result: Result | None
+    agent: str | None
+    claimed: datetime | None
+    attempts: int
+    cost: float
+    last_run: datetime | None
+
+
+class Listed(Summary):
+    """A card as `sereno list` gives it."""
+
+    waiting: str | None = None
+
+
+class Subject(Summary, omit_defaults=True):
+    """The card that an event is about. `moved` adds where it was, and `invalid` what is wrong."""
+
+    from_column: Column | None = field(default=None, name="from")
+    from_path: str | None = None
+    problem: str | None = None
+
+
+S = TypeVar("S", bound=Summary)
+
+
+def summary(shape: type[S], card: "Card", since: float) -> S:
+    return shape(
+        card.key,
+        card.title,
+        card.path,
+        card.column,
+        zoned(since),
+        card.profile or None,
+        card.priority,
+        card.draft,
+        zoned(card.not_before) if card.not_before else None,
+        card.after,
+        card.inputs,
+        card.schedule or None,
+        card.notify,
+        card.blocked,
+        card.reason or None,
+        card.outputs,
+        card.result,
+        card.agent or None,
+        zoned(card.claimed) if card.claimed else None,
+        card.attempts,
+        card.cost,
+        zoned(card.last_run) if card.last_run else None,
+    )
+
+
+class EventType(StrEnum):
+    CREATED = "created"
+    CHANGED = "changed"
+    MOVED = "moved"
+    DELETED = "deleted"
+    CLAIMED = "claimed"
+    LOGGED = "logged"
+    BLOCKED = "blocked"
+    UNBLOCKED = "unblocked"
+    EXHAUSTED = "exhausted"
+    DONE = "done"
+    INVALID = "invalid"
+
+
+class Event(Struct, frozen=True):
+    """A CloudEvents 1.0 envelope."""
+
+    specversion: Literal["1.0"]
+    id: str
+    source: str
+    type: EventType
+    subject: str
+    time: datetime
+    datacontenttype: Literal["application/json"]
+    data: Subject
+
+
+class Counts(Struct, frozen=True):
+    """How many cards each column holds, and how many open ones are blocked."""
+
+    counts: dict[Column, int]
+    blocked: int
+
+
+class Presence(Struct, frozen=True):
+    """A service's state, and the time of its last good pass. The will has no time."""
+
+    state: Literal["online", "offline"]
+    beat: datetime | None
+
+
+class Alarm(Struct, frozen=True):
+    """An active alert."""
+
+    id: str
+    kind: Kind
+    title: str
+    message: str
+    since: datetime
+    path: str | None
+    link: str | None
+
+    @classmethod
+    def of(cls, alert: Alert) -> "Alarm":
+        return cls(
+            alert.id, alert.kind, alert.title, alert.message, zoned(alert.since), alert.path or None, alert.link or None
+        )
+
+
+class Health(Struct, frozen=True):
+    """Whether any alert is active, and the day's estimated cost in US dollars."""
+
+    problem: bool
+    alerts: int
+    cost_today: float
+
+
+Transaction = str | int | None
+
+
+class Request(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    transaction: Transaction = None
+
+
+class Add(Request, frozen=True):
+    """Put a new card in `pending`."""
+
+    title: str
+    body: str | None = None
+    profile: str | None = None
+
+
+class Retry(Request, frozen=True):
+    """Put a blocked or closed card back in the queue."""
+
+    card: str
+
+
+class Block(Request, frozen=True):
+    """Block a card, and stop its agent if it has one."""
+
+    card: str
+    reason: str | None = None
+
+
+REQUESTS: dict[str, type[Add | Retry | Block]] = {"add": Add, "retry": Retry, "block": Block}
+
+
+class Response(Struct, frozen=True):
+    """The answer to a request: the card, or the error."""
+
+    status: Literal["ok", "error"]
+    transaction: Transaction
+    data: Summary | None = None
+    error: str | None = None

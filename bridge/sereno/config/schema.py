@@ -1,0 +1,102 @@
+"""Every key of `config.toml`, with its type and its default."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from sereno.home.folder import LOOPS, SERVICES
+from sereno.text.times import DAY, HOUR
+from sereno.text.vocabulary import Language
+
+Duration = Annotated[float, Meta(ge=0)]
+Period = Annotated[float, Meta(gt=0)]
+Count = Annotated[int, Meta(ge=1)]
+Dollars = Annotated[float, Meta(ge=0, le=1e9)]
+
+
+class Broker(Struct, frozen=True):
+    url: str = ""
+    ca_file: str = ""
+    engine: Literal["auto", "mosquitto", "embedded"] = "auto"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    accept_commands: bool = False
+    home_assistant: bool = False
+
+
+class Dispatcher(Struct, frozen=True):
+    concurrency: Count = 2
+    settle: Duration = 30.0
+    max_attempts: Count = 2
+    retry_after: Duration = 60.0
+    timeout: Period = HOUR
+    grace: Duration = 10.0
+    max_cost_usd: Dollars = 5.0
+    daily_budget_usd: Dollars = 50.0
+    daily_runs: Annotated[int, Meta(ge=0)] = 100
+    default_profile: str = ""
+
+
+class Watchdog(Struct, frozen=True):
+    stale_after: Period = DAY
+    silent_after: Period = 1800.0
+    invalid_after: Duration = 120.0
+    empty_runs: Count = 3
+    empty_for: Duration = 36 * HOUR
+    heartbeat_every: Period = 15.0
+    heartbeat_cold: Period = 120.0
+    ping_url: str = ""
+
+
+class Notifier(Struct, frozen=True):
+    urls: tuple[str, ...] = ()
+    group_for: Duration = 5.0
+    remind_every: Period = DAY
+    max_per_hour: Count = 10
+    report_at: str = "08:00"
+    quiet_hours: str = ""
+
+
+class Runner(Struct, frozen=True):
+    kind: Literal["claude", "codex", "command"] = "command"
+    command: tuple[str, ...] = ()  # with a `kind`, the CLI's program
+    args: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    add_dirs: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    env_file: str = ""
+    trust_vault: bool = False
+
+    @property
+    def is_model(self) -> bool:
+        return self.kind != "command"
+
+    @property
+    def reaches_outside(self) -> bool:
+        beyond_reading = any(not re.fullmatch(r"Web(Search|Fetch)(\(.*\))?", rule) for rule in self.allow)
+        open_network = self.kind == "codex" and "WebFetch" in self.allow
+        return self.is_model and (beyond_reading or open_network or bool(self.add_dirs) or "--add-dir" in self.args)
+
+
+class Config(Struct, frozen=True):
+    vault: str = ""
+    board: str = ""
+    language: Language = Language.EN
+    name: str = ""
+    timezone: str = ""
+    broker: Broker = field(default_factory=Broker)
+    dispatcher: Dispatcher = field(default_factory=Dispatcher)
+    watchdog: Watchdog = field(default_factory=Watchdog)
+    notifier: Notifier = field(default_factory=Notifier)
+    runners: dict[str, Runner] = {}
+
+    @property
+    def is_sentinel(self) -> bool:
+        return not self.vault
+
+    @property
+    def services(self) -> tuple[str, ...]:
+        """The ones that this home runs."""
+        if self.is_sentinel:
+            return "watchdog", "notifier"
+        return LOOPS if self.broker.url else SERVICES

@@ -1,0 +1,1 @@
+"""The records that Sereno keeps outside the vault."""

@@ -1,0 +1,1 @@
+"""All the cards, kept in step with the disk."""

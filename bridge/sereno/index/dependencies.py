@@ -1,0 +1,82 @@
+"""Which cards a card's `after` means, and which chains of them are stuck."""
+
+from collections import defaultdict
+from functools import cached_property
+from itertools import takewhile
+
+from msgspec import Struct
+
+from sereno.board.card import Card, key_of
+from sereno.index.scan import Index
+from sereno.notes.links import note_name, target
+from sereno.text.vocabulary import Column
+
+
+class Dependency(Struct, frozen=True):
+    link: str
+    card: Card | None  # None if there is no such card, or the schedule has no copy to offer yet
+    schedule: Card | None = None
+
+
+class Dependencies:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+
+    def of(self, card: Card) -> list[Dependency]:
+        return [self._resolve(link, card) for link in card.after]
+
+    def previous_copy(self, card: Card) -> Card | None:
+        """The last copy of the same schedule that ran to its end."""
+        earlier = self.index.copies(card.copy_of[0]) if card.copy_of else ()
+        ran = (each for each in earlier if each.column is Column.DONE and each.claimed)
+        return next((each for each in ran if each.id < card.id), None)
+
+    def _resolve(self, link: str, card: Card) -> Dependency:
+        found = self.index.named(note_name(link)) or self.index.with_key(key_of(target(link)))
+        best = max(found, key=lambda c: (c is not card, c.column is not Column.DONE, c.changed_state), default=None)
+        if best is None or best.column is not Column.SCHEDULED:
+            return Dependency(link, best)
+        later = takewhile(lambda each: each.id > card.id, self.index.copies(card.copy_of[0]) if card.copy_of else ())
+        overtaken = any(each.claims for each in later)  # then the newer copies belong to those that came after it
+        newest = next((each for each in self.index.copies(best.key) if not overtaken or each.slot <= card.slot), None)
+        previous = self.previous_copy(card)
+        if newest and previous and newest.column is Column.DONE:
+            # The previous copy waited for whatever had been claimed by then, and so used it.
+            used = (newest.claimed or newest.slot) <= (previous.claimed or 0)
+            return Dependency(link, None if used else newest, best)
+        return Dependency(link, newest, best)
+
+    @cached_property
+    def _dependents(self) -> dict[str, list[str]]:
+        dependents = defaultdict(list)
+        for card in self.index.open:
+            for each in self.of(card) if card.after else ():
+                needed = each.schedule if card.column is Column.SCHEDULED else each.card
+                if needed and needed.column is not Column.DONE:
+                    dependents[needed.path].append(card.path)
+        return dependents
+
+    @cached_property
+    def circular(self) -> set[str]:
+        """Paths of the cards in a cycle or behind one: those left when all that could ever run have run."""
+        unmet: defaultdict[str, int] = defaultdict(int)
+        for paths in self._dependents.values():
+            for path in paths:
+                unmet[path] += 1
+        free = [path for path in self._dependents if path not in unmet]
+        while free:
+            for path in self._dependents.get(free.pop(), ()):
+                unmet[path] -= 1
+                if not unmet[path]:
+                    free.append(path)
+        return {path for path, count in unmet.items() if count}
+
+    @cached_property
+    def behind_blocked(self) -> set[str]:
+        behind: set[str] = set()
+        frontier = [path for path in self._dependents if (card := self.index.open.get(path)) and card.blocked]
+        while frontier:
+            fresh = set(self._dependents.get(frontier.pop(), ())) - behind
+            behind |= fresh
+            frontier += fresh
+        return behind

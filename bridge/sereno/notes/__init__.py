@@ -1,0 +1,1 @@
+"""Markdown and YAML: any note, as people type it."""

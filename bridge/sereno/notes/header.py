@@ -1,0 +1,257 @@
+"""A note's YAML header: read with its positions, so that one value can change and nothing else."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import yaml
+from frontmatter.default_handlers import BaseHandler
+from msgspec import Struct
+
+from sereno.errors import Flawed
+from sereno.text.escape import clipped, scalar
+
+MAX_BYTES = 64 * 1024
+MAX_DEPTH = 20
+
+# Every scalar stays text, since YAML 1.1 would read `17:46` as a number. None is any other shape.
+Value = str | tuple[str, ...] | None
+
+
+class Entry(Struct, frozen=True):
+    key: str
+    value: Value
+    line: int
+    start: int
+    colon: int
+    value_start: int
+    end: int
+
+
+class Header(Struct, frozen=True):
+    """Positions count from the start of the note's text."""
+
+    entries: tuple[Entry, ...]
+    body: int
+    fenced: bool = False
+    end: int = 0  # where new keys go
+    braces: bool = False
+
+
+class _Node(Struct, frozen=True):
+    value: Value
+    start: int
+    end: int
+
+
+class _Fences(BaseHandler):
+    """Finds the header as Obsidian does: from line 1, and without stripping anything."""
+
+    FM_BOUNDARY = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+
+    def split(self, text: str) -> tuple[str, str]:
+        try:
+            return super().split(text)
+        except ValueError:
+            raise Flawed(
+                1,
+                "the header is never closed. Add a line with --- after it.",
+                "la cabecera no se cierra. Añade una línea con --- al final.",
+            ) from None
+
+
+_FENCES = _Fences()
+
+
+def read(text: str) -> Header:
+    bom = int(text.startswith("\ufeff"))
+    if not _FENCES.detect(text[bom:]):
+        return Header((), bom)
+    source, body = _FENCES.split(text[bom:])
+    if len(source.encode()) > MAX_BYTES:
+        raise Flawed(
+            1,
+            "the header is larger than 64 KiB. Move the long text to the body.",
+            "la cabecera supera los 64 KiB. Pasa el texto largo al cuerpo.",
+        )
+    parser = _Parser(source, text.index("\n") + 1)
+    try:
+        return parser.header(len(text) - len(body))
+    except yaml.YAMLError as error:
+        raise parser.diagnosis(error) from None
+
+
+class _Parser:
+    """Walks YAML's events, so an alias is never expanded and depth is refused before it costs."""
+
+    def __init__(self, source: str, offset: int) -> None:
+        self.source, self.offset = source, offset
+        # YAML 1.1 ends a line at these too. To Obsidian they are ordinary characters.
+        plain = source if source.isascii() else re.sub("[\x85\u2028\u2029]", "\xa0", source)
+        self.events: Iterator[Any] = yaml.parse(plain, yaml.CBaseLoader)
+
+    def line(self, index: int) -> int:
+        return self.source.count("\n", 0, index) + 2
+
+    def header(self, body: int) -> Header:
+        if "\ufeff" in self.source:  # YAML would skip it without counting it
+            raise self.invalid(self.source.index("\ufeff"))
+        end = self.offset + len(self.source)
+        next(self.events)
+        if isinstance(next(self.events), yaml.StreamEndEvent):
+            return Header((), body, True, end)
+        root = next(self.events)
+        if not isinstance(root, yaml.MappingStartEvent):
+            raise self.invalid(root.start_mark.index)
+        entries: dict[str, Entry] = {}
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            entry = self.entry(self.node(event, 1), self.node(next(self.events), 1))
+            if entries.setdefault(entry.key, entry) is not entry:
+                raise duplicate(entries[entry.key], entry)
+        closing = next(self.events)
+        if closing.explicit or not isinstance(next(self.events), yaml.StreamEndEvent):
+            raise self.invalid(closing.start_mark.index)
+        if root.flow_style:
+            last = [entry.end for entry in entries.values()] or [self.offset + root.end_mark.index]  # type: ignore[union-attr]
+            end = last[-1]
+        return Header(tuple(entries.values()), body, True, end, bool(root.flow_style))
+
+    def entry(self, key: _Node, value: _Node) -> Entry:
+        colon = self.source.find(":", key.end, value.start + 1) + 1
+        if not colon or not isinstance(key.value, str) or self.source[key.end : colon - 1].strip(" \t"):
+            raise self.invalid(key.start)
+        spots = (key.start, colon, max(colon, value.start), max(colon, value.end))
+        return Entry(key.value, value.value, self.line(key.start), *(self.offset + at for at in spots))
+
+    def node(self, event: Any, depth: int) -> _Node:
+        start, end = event.start_mark.index, event.end_mark.index
+        if isinstance(event, yaml.ScalarEvent):
+            written = self.source[start:end].rstrip("\r\n ")
+            if event.tag and written.startswith("![["):
+                return _Node(written, start, start + len(written))
+            null = not event.style and event.value in ("~", "null", "Null", "NULL")
+            return _Node("" if null else event.value, start, start + len(written))
+        if isinstance(event, yaml.AliasEvent):
+            raise Flawed(
+                self.line(start),
+                "YAML aliases (*name) are not allowed. Write the value out, or put it in quotes.",
+                "no se admiten alias de YAML (*nombre). Escribe el valor, o ponlo entre comillas.",
+            )
+        if depth > MAX_DEPTH:
+            raise self.too_deep(start)
+        if self.source.startswith("{{", start):
+            raise self.invalid(start)
+        children = []
+        while not isinstance(child := next(self.events), yaml.CollectionEndEvent):
+            children.append(self.node(child, depth + 1))
+        end = child.end_mark.index if event.flow_style else children[-1].end  # type: ignore[union-attr]
+        if isinstance(event, yaml.MappingStartEvent):
+            return _Node(None, start, end)
+        if re.fullmatch(r"\[\[[^\[\]\n]+\]\]", self.source[start:end]):  # a link that nobody quoted
+            return _Node(self.source[start:end], start, end)
+        items = [child.value for child in children if isinstance(child.value, str)]
+        return _Node(tuple(filter(None, items)) if len(items) == len(children) else None, start, end)
+
+    def too_deep(self, index: int) -> Flawed:
+        return Flawed(
+            self.line(index),
+            f"the header is nested more than {MAX_DEPTH} deep. Flatten it.",
+            f"la cabecera tiene más de {MAX_DEPTH} niveles. Aplánala.",
+        )
+
+    def diagnosis(self, error: yaml.YAMLError) -> Flawed:
+        if isinstance(error, yaml.reader.ReaderError):
+            return self.invalid(len(self.source.encode()[: error.position].decode(errors="ignore")))
+        assert isinstance(error, yaml.MarkedYAMLError)
+        if "nesting" in str(error.problem) and error.problem_mark:  # libyaml reads ahead, and meets its own limit
+            return self.too_deep(error.problem_mark.index)
+        inside_value = error.context_mark and "block" not in (error.context or "")
+        mark = error.context_mark if inside_value and "tab" not in str(error.problem) else error.problem_mark
+        return self.invalid(mark.index if mark else 0)
+
+    def invalid(self, index: int) -> Flawed:
+        lines = self.source.split("\n")
+        number = min(self.line(index), len(lines))
+        above = lines[number - 3] if number > 2 else ""
+        if re.match(r"[\w -]+:[^\s:]", above) and ": " not in above:  # YAML only notices on the next line
+            number -= 1
+        english, spanish = _hint(lines[number - 2].rstrip())
+        return Flawed(number, english, spanish)
+
+
+def _hint(line: str) -> tuple[str, str]:
+    key, colon, value = (clipped(part.strip(), 60) for part in line.partition(":"))
+    if "{{" in line or "<%" in line:
+        return (
+            "a template was not filled in. Replace the placeholder with its value.",
+            "una plantilla quedó sin rellenar. Cambia el marcador por su valor.",
+        )
+    if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return MERGE_MARKERS
+    if line.lstrip(" ").startswith("\t"):
+        return "the header is indented with a tab. Use spaces.", "hay un tabulador en la sangría. Usa espacios."
+    if line.count("[[") > 1:
+        example = f'{key if colon else "after"}: ["[[A]]", "[[B]]"]'
+        return (
+            f"several links need a list and quotes: {example}",
+            f"varios enlaces van en lista y entre comillas: {example}",
+        )
+    if colon and value and ": " not in line:
+        return f"put a space after the colon: {key}: {value}", f"falta un espacio tras los dos puntos: {key}: {value}"
+    if colon and value and line.isprintable() and not line.startswith((" ", "-")):
+        example = f"{key}: {scalar(value)}"
+        return (
+            f"the header is not valid YAML. Put the value in quotes: {example}",
+            f"la cabecera no es YAML válido. Pon el valor entre comillas: {example}",
+        )
+    return (
+        "the header is not valid YAML. Write each line as `name: value`, and check its indent and quotes.",
+        "la cabecera no es YAML válido. Escribe cada línea como `nombre: valor`, y revisa sangría y comillas.",
+    )
+
+
+MERGE_MARKERS = (
+    "it holds merge markers. Keep one version and delete the markers.",
+    "tiene marcas de conflicto de git. Deja una versión y borra las marcas.",
+)
+
+
+def duplicate(first: Entry, second: Entry) -> Flawed:
+    key = clipped(second.key, 60)
+    return Flawed(
+        second.line,
+        f"duplicate key `{key}`, already set on line {first.line}. Delete one of them.",
+        f"clave duplicada `{key}`, que ya está en la línea {first.line}. Borra una de las dos.",
+    )
+
+
+def newline(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def splice(text: str, header: Header, values: Mapping[str, str | None]) -> str:
+    """Set keys to YAML fragments, or remove them with None. New keys go last."""
+    eol = newline(text)
+    present = {entry.key for entry in header.entries}
+    added = [f"{key}: {value}" for key, value in values.items() if key not in present and value]
+    if added and not header.fenced:
+        return text[: header.body] + eol.join(["---", *added, "---", text[header.body :]])
+    if header.braces:
+        addition = "".join(", " + line for line in added)[0 if present else 2 :]
+    else:
+        first = header.entries[0].start if present else 0
+        indent = " " * (first - text.rfind("\n", 0, first) - 1)
+        addition = "".join(indent + line + eol for line in added)
+    text = text[: header.end] + addition + text[header.end :]
+    for entry in reversed(header.entries):
+        if entry.key not in values:
+            continue
+        value = values[entry.key]
+        if value is None and not header.braces:
+            text = text[: text.rfind("\n", 0, entry.start) + 1] + text[text.index("\n", entry.end) + 1 :]
+            continue
+        gap, below, _ = text[entry.colon : entry.value_start].partition("\n")
+        comment = gap.rstrip("\r") if below else ""
+        fragment = f" {value}" if value else " " * header.braces
+        text = text[: entry.colon] + fragment + comment + text[entry.end :]
+    return text

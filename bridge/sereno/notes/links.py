@@ -1,0 +1,131 @@
+"""Links and paths, resolved as Obsidian resolves them."""
+
+import os
+import posixpath
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from sereno.text.vocabulary import fold
+
+_QUOTES = "“”‘’«» "
+
+
+def is_url(text: str) -> bool:
+    return bool(re.fullmatch(r"(?i)(?!file:)(?:[a-z][a-z0-9+.-]+://[^\s/]|mailto:\S)\S*", text))
+
+
+def target(link: str) -> str:
+    """What a link points at, without its heading or the text shown. Plain text is its own target."""
+    link = link.strip(_QUOTES)
+    if link.endswith("]]") and link.startswith(("[[", "![[")):
+        return re.split(r"\\?\||#", link.removeprefix("!")[2:-2])[0].strip()
+    found = re.fullmatch(r"!?\[[^\[\]]*\]\(<?(.+?)>?\)|file://(.+)", link) if ":" in link or "(" in link else None
+    if not found:
+        return link
+    from urllib.parse import unquote
+
+    address = found[1] or found[2]
+    return address if is_url(address) else unquote(address.partition("#")[0])
+
+
+def note_name(link: str) -> str:
+    """The folded name of the note that a link means, whatever folder it names."""
+    return fold(target(link)).rpartition("/")[2].removesuffix(".md")
+
+
+class _Listing(Struct, frozen=True):
+    mtime: int
+    files: list[str]
+    folders: list[str]
+
+
+class Vault:
+    """Finds files by link. A path costs one stat; only a bare name needs the list of the vault's files,
+    which is made once and then mended from the folders that have changed."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._listings: dict[str, _Listing] = {}
+        self._paths_named: defaultdict[str, list[str]] = defaultdict(list)
+
+    def resolve(self, link: str, source: str = "") -> str | None:
+        """The absolute path of what `link` means in the note at `source`. The note itself comes last."""
+        wanted = target(link)
+        if not wanted or "\0" in wanted:
+            return None
+        beside = [posixpath.dirname(source)] if wanted.startswith(("./", "../")) else []
+        spellings = [wanted + ".md", wanted] if "[[" in link else [wanted, wanted + ".md"]
+        for spelling in spellings:
+            places = [os.path.join(self.root, folder, os.path.expanduser(spelling)) for folder in ["", *beside]]
+            for path in [*places, f"{self.root}/{spelling}"]:
+                if os.path.isfile(path) or ("[[" not in link and os.path.isdir(path)):
+                    return self._canonical(path)
+        self._update("")
+        for spelling in spellings:
+            if found := self._ending_in(fold(posixpath.normpath(spelling)).lstrip("/")):
+                home = posixpath.dirname(source)
+                best = min(found, key=lambda p: (p == source, posixpath.dirname(p) != home, p.count("/"), p))
+                return f"{self.root}/{best}"
+        return None
+
+    def folder(self, link: str) -> str | None:
+        """A folder from the vault's root, in any letter case."""
+        path = self.root
+        for part in filter(None, target(link).split("/")):
+            try:
+                names = [part] if os.path.isdir(f"{path}/{part}") else os.listdir(path)
+            except (FileNotFoundError, NotADirectoryError):
+                return None
+            path += "/" + next((name for name in names if fold(name) == fold(part)), part)
+        return os.path.normpath(path) if os.path.isdir(path) else None
+
+    def shown(self, outputs: Iterable[str]) -> str:
+        """As a person reads them: a plain path to a file in the vault becomes a link."""
+        return ", ".join(map(self._linked, outputs))
+
+    def _linked(self, output: str) -> str:
+        inside = self._canonical(output).removeprefix(self.root + "/")
+        linkable = not re.search(r"^[./]|[\[\]|#^]", inside) and os.path.isfile(f"{self.root}/{inside}")
+        return f"[[{inside}]]" if linkable else output
+
+    def _canonical(self, path: str) -> str:
+        """An absolute path may reach the vault through a symbolic link."""
+        folder, name = os.path.split(path := os.path.normpath(path))
+        elsewhere = os.path.isabs(path) and not path.startswith(self.root + "/") and "\0" not in path
+        return os.path.join(os.path.realpath(folder), name) if elsewhere else path
+
+    def _ending_in(self, wanted: str) -> list[str]:
+        paths = self._paths_named.get(wanted.rpartition("/")[2], [])
+        return [path for path in paths if ("/" + fold(path)).endswith("/" + wanted)]
+
+    def _update(self, folder: str) -> None:
+        known = self._listings.get(folder)
+        try:
+            mtime = os.stat(f"{self.root}/{folder}").st_mtime_ns
+            if known is None or known.mtime != mtime:
+                with os.scandir(f"{self.root}/{folder}") as found:
+                    entries = [entry for entry in found if entry.name[0] != "."]
+                folders = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+                files = [entry.name for entry in entries if entry.is_file()]
+                # A second change within the same tick of the file system's clock would leave the mtime as it is.
+                settled = time.time_ns() - mtime > 2e9
+                known = self._replace(folder, _Listing(mtime if settled else 0, files, folders))
+        except OSError:
+            known = self._replace(folder, _Listing(0, [], []))
+        for name in known.folders:
+            self._update(f"{folder}{name}/")
+
+    def _replace(self, folder: str, new: _Listing) -> _Listing:
+        old = self._listings.get(folder) or _Listing(0, [], [])
+        for name in set(old.files).difference(new.files):
+            self._paths_named[fold(name)].remove(folder + name)
+        for name in set(new.files).difference(old.files):
+            self._paths_named[fold(name)].append(folder + name)
+        for name in set(old.folders).difference(new.folders):
+            self._replace(f"{folder}{name}/", _Listing(0, [], []))
+        self._listings[folder] = new
+        return new

@@ -1,0 +1,1 @@
+"""What the command, the bus and MCP may do."""

@@ -1,0 +1,1 @@
+"""Why a card waits, and whether it may close."""

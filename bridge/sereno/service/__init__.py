@@ -1,0 +1,1 @@
+"""The loop that each service runs, and the supervisor that keeps them alive."""

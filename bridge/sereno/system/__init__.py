@@ -1,0 +1,1 @@
+"""System calls, and what differs between Linux and macOS."""

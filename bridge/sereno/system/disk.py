@@ -1,0 +1,107 @@
+"""The system calls that make a move or a write safe, which Python does not wrap."""
+
+import ctypes
+import errno
+import fcntl
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
+
+
+def _rename(source: str, target: str, *, swap: bool) -> bool:
+    """False where the file system refuses the flag, as some network and FUSE mounts do."""
+    old, new = os.fsencode(source), os.fsencode(target)
+    if sys.platform == "darwin":
+        failed = _libc.renamex_np(old, new, 2 if swap else 4)  # RENAME_SWAP, RENAME_EXCL
+    elif not hasattr(_libc, "renameat2"):
+        return False
+    else:
+        failed = _libc.renameat2(-100, old, -100, new, 2 if swap else 1)  # RENAME_EXCHANGE, RENAME_NOREPLACE
+    code = ctypes.get_errno()
+    if failed and code not in _UNSUPPORTED:
+        raise OSError(code, os.strerror(code), target)
+    return not failed
+
+
+def move(source: str, target: str) -> None:
+    """Rename, or raise FileExistsError. Without the flag, only the board's lock keeps racers apart."""
+    if not _rename(source, target, swap=False):
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
+        os.rename(source, target)
+
+
+def exchange(spare: str, target: str, aside: str) -> None:
+    """Swap two files. Without the flag the target is at `aside` for an instant, and a kill would leave it there."""
+    if not _rename(spare, target, swap=True):
+        move(target, aside)
+        move(spare, target)
+        os.rename(aside, spare)
+
+
+def sync(path: str) -> None:
+    try:
+        with opened(path) as descriptor:
+            os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:
+            raise
+
+
+def being_written(path: str) -> bool:
+    """Whether any process has the file open for writing. Only Linux can tell, by refusing a lease."""
+    if sys.platform != "linux":
+        return False
+    try:
+        with opened(path, os.O_RDONLY | os.O_NONBLOCK) as descriptor:
+            fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # the default would kill this process
+            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return error.errno == errno.EAGAIN
+    return False
+
+
+def polling(seconds: float, pause: float = 0.001) -> Iterator[None]:
+    """Yields at once, and then after each pause, until the time is up."""
+    deadline = time.monotonic() + seconds
+    yield
+    while time.monotonic() < deadline:
+        time.sleep(pause)
+        yield
+
+
+def wait_until(condition: Callable[[], object], seconds: float, pause: float = 0.02) -> bool:
+    return any(condition() for _ in polling(seconds, pause))
+
+
+def lock(descriptor: int, patience: float, mode: int = fcntl.LOCK_EX) -> bool:
+    for _ in polling(patience):
+        try:
+            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+        except BlockingIOError:
+            continue
+        return True
+    return False
+
+
+@contextmanager
+def opened(path: str, flags: int = os.O_RDONLY) -> Iterator[int]:
+    descriptor = os.open(path, flags, 0o600)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def is_locked(path: str) -> bool:
+    try:
+        with opened(path) as descriptor:
+            return not lock(descriptor, 0, fcntl.LOCK_SH)
+    except FileNotFoundError:
+        return False

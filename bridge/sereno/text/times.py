@@ -1,0 +1,135 @@
+"""Moments and durations. In memory both are seconds; on a card, moments are local time."""
+
+import re
+import time
+from datetime import datetime, tzinfo
+from functools import lru_cache
+
+from msgspec import Struct
+
+from sereno.text.vocabulary import unaccented
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+
+_UNITS = {
+    unit: seconds
+    for seconds, units in (
+        (0.001, "ms"),
+        (1.0, "s sec secs second seconds seg segundo segundos"),
+        (60.0, "m min mins minute minutes minuto minutos"),
+        (HOUR, "h hr hrs hour hours hora horas"),
+        (DAY, "d day days dia dias"),
+    )
+    for unit in units.split()
+}
+_MONTHS = ("jan ene", "feb", "mar", "apr abr", "may", "jun", "jul", "aug ago", "sep", "oct", "nov", "dec dic")
+TIME_OF_DAY = r"(\d{1,2})(?:[:.h](\d\d)(?::(\d\d))?)? ?(?:([ap])\.? ?m\.?|h)?"
+
+
+class Now(Struct, frozen=True):
+    """Both clocks. `awake` stands still while the machine sleeps, and is shared by its processes."""
+
+    wall: float
+    awake: float
+
+    @classmethod
+    def read(cls) -> "Now":
+        return cls(time.time(), time.monotonic())
+
+
+class AmbiguousDate(ValueError):
+    pass
+
+
+def duration(text: str) -> float:
+    words = unaccented(text).strip().replace(",", ".")
+    part = r"(\d{1,9}(?:\.\d{1,9})?|\.\d{1,9}) ?([a-z]+) ?"
+    if words == "0":
+        return 0.0
+    parts = re.findall(part, words) if re.fullmatch(f"(?:{part}){{1,4}}", words) else []
+    if not parts or any(unit not in _UNITS for _, unit in parts):
+        raise ValueError(text)
+    return sum(float(number) * _UNITS[unit] for number, unit in parts)
+
+
+def time_of_day(text: str) -> tuple[int, int, int]:
+    found = re.fullmatch(TIME_OF_DAY, text.strip().lower())
+    if not found:
+        raise ValueError(text)
+    hour, minute, second = (int(part or 0) for part in found.groups()[:3])
+    if hour > (12 if found[4] else 23) or minute > 59 or second > 59:
+        raise ValueError(text)
+    if found[4]:
+        hour = hour % 12 + (12 if found[4] == "p" else 0)
+    return hour, minute, second
+
+
+def moment(text: str) -> float:
+    """A date, with or without a time, as people and programs spell it."""
+    try:
+        when = datetime.fromisoformat(text)
+    except ValueError:
+        when = _spelled(" ".join(unaccented(text[:80]).split()))
+    if not 1971 <= when.year <= 2999:
+        raise ValueError(text)
+    return when.timestamp()
+
+
+def _spelled(text: str) -> datetime:
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:de|del|of|at|a las?)\b|,", " ", text)
+    found = re.fullmatch(r"([a-z]+|\d+)[-/. ]+([a-z]+|\d+)[-/. ]+(\d+)(?:[t ]+(.+))?", text.strip())
+    if not found:
+        raise ValueError(text)
+    first, second, third, clock = found.groups()
+    if len(first) == 4 and first.isdigit():
+        year, month, day = first, second, third
+    elif first.isalpha() or (second.isdigit() and int(second) > 12):
+        month, day, year = first, second, third
+    elif second.isalpha() or int(first) > 12 or int(first) == int(second):
+        day, month, year = first, second, third
+    else:
+        raise AmbiguousDate(text)
+    if month.isalpha():
+        month = next((str(n) for n, names in enumerate(_MONTHS, 1) if month[:3] in names.split()), "0")
+    if max(map(len, (year, month, day))) > 4:
+        raise ValueError(text)
+    hour, minute, seconds = time_of_day(clock or "0")
+    return datetime(int(year), int(month), int(day), hour, minute, seconds)
+
+
+def iso(at: float) -> str:
+    """As Obsidian writes it. Only the hour that a clock change repeats needs an offset."""
+    local = datetime.fromtimestamp(int(at))
+    return (local.astimezone() if local.fold else local).isoformat()
+
+
+def minute(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
+
+
+def day(at: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(at))
+
+
+def next_midnight(at: float) -> float:
+    today = datetime.fromtimestamp(at).toordinal()
+    return datetime.fromordinal(today + 1).timestamp()
+
+
+def zoned(at: float) -> datetime:
+    """For JSON, where a reader may be in another zone."""
+    return datetime.fromtimestamp(int(at), _offset(int(at) // 900, time.tzname))
+
+
+@lru_cache(4096)
+def _offset(quarter_hour: int, _zone: tuple[str, str]) -> tzinfo | None:
+    return datetime.fromtimestamp(quarter_hour * 900).astimezone().tzinfo
+
+
+def span(seconds: float) -> str:
+    """A length of time that reads the same in both languages. Hours run from one to 99."""
+    for limit, size, unit in ((60, 1, "s"), (HOUR, 60, "min"), (100 * HOUR, HOUR, "h")):
+        if seconds < limit:
+            return f"{max(0, int(seconds // size))} {unit}"
+    return f"{int(seconds // DAY)} d"

@@ -1,0 +1,147 @@
+"""Every name that a board may use, in English and in Spanish."""
+
+import unicodedata
+from enum import StrEnum
+from functools import cache, lru_cache
+from typing import Self
+
+
+def fold(name: str) -> str:
+    """A file name as Obsidian compares it."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", text.casefold()) if not unicodedata.combining(c))
+
+
+@lru_cache(4096)
+def squash(word: str) -> str:
+    """A word without what people vary freely: case, accents and separators."""
+    return "".join(unaccented(word).replace("_", " ").replace("-", " ").split())
+
+
+class Term(StrEnum):
+    """A key, with its English spelling, its Spanish one, and any others that are understood."""
+
+    spellings: tuple[str, ...]
+
+    def __new__(cls, key: str, *spellings: str) -> Self:
+        term = str.__new__(cls, key)
+        term._value_ = key
+        term.spellings = spellings if len(spellings) > 1 else (key, *spellings)
+        return term
+
+    def spelled(self, language: "Language") -> str:
+        return language.pick(*self.spellings[:2])
+
+    @classmethod
+    def read(cls, word: str) -> Self | None:
+        key = _keys(cls).get(squash(word))
+        return None if key is None else cls(key)
+
+
+@cache
+def _keys(terms: type[Term]) -> dict[str, str]:
+    keys = {}
+    for term in terms:
+        for word in map(squash, (term.value, *term.spellings)):
+            keys[word] = term.value
+            if word.endswith(("a", "as")):  # Spanish counts in either gender: bloqueada, bloqueado
+                stem, _, plural = word.rpartition("a")
+                keys[f"{stem}o{plural}"] = term.value
+    return keys
+
+
+class Language(Term):
+    EN = "en", "English", "inglés"
+    ES = "es", "Spanish", "español"
+
+    def pick(self, english: str, spanish: str) -> str:
+        return spanish if self is Language.ES else english
+
+
+class Column(Term):
+    SCHEDULED = "scheduled", "programadas"
+    PENDING = "pending", "pendientes"
+    RUNNING = "running", "in progress", "en curso"
+    DONE = "done", "hechas"
+
+
+class Folder(Term):
+    """The board's folders that hold no cards."""
+
+    PROFILES = "profiles", "perfiles"
+    CONTRACTS = "contracts", "contratos"
+    REPORTS = "reports", "informes"
+
+
+class Section(Term):
+    LOG = "log", "Log", "Registro"
+    SCARS = "scars", "Scars", "Cicatrices"
+
+
+class Field(Term):
+    PROFILE = "profile", "perfil"
+    PRIORITY = "priority", "prioridad"
+    TAGS = "tags", "tags", "tags", "tag"
+    DRAFT = "draft", "borrador"
+    NOT_BEFORE = "not_before", "not_before", "no_antes", "no_antes_de"
+    AFTER = "after", "tras"
+    INPUTS = "inputs", "entradas"
+    SCHEDULE = "schedule", "horario"
+    NOTIFY = "notify", "avisar"
+    BLOCKED = "blocked", "bloqueada"
+    REASON = "reason", "motivo"
+    OUTPUTS = "outputs", "rutas"
+    RESULT = "result", "resultado"
+    ID = "id", "id"
+    AGENT = "agent", "agente"
+    CLAIMED = "claimed", "reclamada"
+    ATTEMPTS = "attempts", "intentos"
+    COST = "cost", "coste"
+    LAST_RUN = "last_run", "ultima"
+
+
+class Priority(Term):
+    HIGH = "high", "high", "alta", "urgent", "urgente"
+    NORMAL = "normal", "normal", "normal", "medium", "media"
+    LOW = "low", "baja"
+
+
+class Result(Term):
+    DONE = "done", "hecha"
+    NOTHING = "nothing", "nada"
+    MANUAL = "manual", "manual"
+    CANCELLED = "cancelled", "cancelled", "cancelada", "canceled"
+
+
+class Answer(Term):
+    YES = "yes", "yes", "sí", "true", "verdadero", "y", "s", "on", "1", "x", "✓", "✔", "✅"
+    NO = "no", "no", "no", "false", "falso", "n", "off", "0"
+
+
+class Mark(Term):
+    """How Sereno begins a log line that changes a card's state. The last one is the card's memory."""
+
+    CLAIMED = "claimed", "reclamada"
+    DONE = "done", "hecha"
+    NOTHING = "nothing", "nothing to do", "nada que hacer"
+    MANUAL = "manual", "closed by hand", "cerrada a mano"
+    CANCELLED = "cancelled", "cancelada"
+    BLOCKED = "blocked", "bloqueada"
+    EXHAUSTED = "exhausted", "agotada"
+    UNBLOCKED = "unblocked", "desbloqueada"
+    FAILED = "failed", "fallida"
+    RETURNED = "returned", "devuelta"
+    SKIPPED = "skipped", "slots skipped", "turnos saltados"
+    MISSED = "missed", "slots missed", "turnos perdidos"
+
+
+CLOSING = {
+    Mark.DONE: Result.DONE,
+    Mark.NOTHING: Result.NOTHING,
+    Mark.MANUAL: Result.MANUAL,
+    Mark.CANCELLED: Result.CANCELLED,
+}
+BLOCKING = (Mark.BLOCKED, Mark.EXHAUSTED)

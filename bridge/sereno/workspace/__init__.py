@@ -1,0 +1,1 @@
+"""One board with its home and its config, and its live state."""

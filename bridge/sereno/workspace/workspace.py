@@ -1,0 +1,45 @@
+"""What it takes to work on one card, without reading the rest of the board."""
+
+import os
+import time
+from collections.abc import Callable
+
+from sereno.board.contracts import ContractChecker
+from sereno.board.folders import Board
+from sereno.board.profiles import Profiles
+from sereno.board.writer import BoardWriter
+from sereno.config.load import load_config
+from sereno.config.redaction import Redactor
+from sereno.config.schema import Config
+from sereno.errors import SerenoError
+from sereno.home.folder import Home, inside_run
+from sereno.index.scan import Index
+from sereno.notes.links import Vault
+
+
+class Workspace:
+    def __init__(self, home: Home, config: Config, clock: Callable[[], float] = time.time) -> None:
+        self.home, self.config, self.language = home, config, config.language
+        self.board = Board(config.vault, config.board, config.language)
+        self.vault = Vault(config.vault)
+        self.redact = Redactor.of(config, home)
+        self.writer = BoardWriter(self.board, self.redact, clock)
+        self.profiles = Profiles(self.board, config)
+        self.checker = ContractChecker(self.vault, config.language)
+        self.index: Index | None = None  # lent by a process that keeps one up to date
+
+    @classmethod
+    def open(cls, home: Home, *, unattended: bool = False) -> "Workspace":
+        unattended |= inside_run()
+        workspace = cls(home, load_config(home, or_last_good=unattended))
+        workspace.require_board()
+        return workspace
+
+    def require_board(self) -> None:
+        if self.config.is_sentinel:
+            raise SerenoError("This home is a sentinel, and has no board. Run the command on the board's machine.")
+        if not os.path.isdir(self.config.vault):
+            raise SerenoError(
+                f"The vault {self.config.vault} is not there. Mount it, or mend `vault` in {self.home.config_file}."
+            )
+        self.board.folders()

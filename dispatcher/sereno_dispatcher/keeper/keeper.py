@@ -1,0 +1,171 @@
+"""One process per run. It holds the run's lock, enforces its deadlines and leaves nothing of it alive.
+
+It needs no other process, so a run outlives the dispatcher that started it.
+"""
+
+import ctypes
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from sereno.config.redaction import Redactor
+from sereno.errors import explain
+from sereno.home import runs
+from sereno.home.runs import Cause, Exit, Run, Started, Stop
+from sereno.system.machine import boot_id
+from sereno_dispatcher.keeper.transcript import STDERR, STDOUT, Transcript
+from sereno_dispatcher.runners.streams import Stream
+
+SUMMARY_TIME = 120.0  # for a model to write its summary after its verdict
+KILL_AFTER = 5.0  # between SIGTERM and SIGKILL
+_GLANCE = 0.2
+_STAY_AWAKE_AFTER = 5.0
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class Launch(Struct, frozen=True):
+    """What a keeper is told. It holds secrets, so it never goes to disk."""
+
+    folder: str
+    command: list[str]
+    environment: dict[str, str]
+    vault: str
+    secrets: list[str]
+
+
+class Keeper:
+    def __init__(self, run: Run, launch: Launch) -> None:
+        self.run, self.job, self.launch = run, run.job, launch
+        self.transcript = Transcript(run.path(runs.TRANSCRIPT), launch.secrets)
+        self.stream = Stream(run.job.kind, Redactor(launch.secrets)) if run.job.kind != "command" else None
+        self.began = time.monotonic()  # stands still during sleep
+        self.pipes: dict[int, int] = {}
+        self.told_to_stop = False
+        self._seen: dict[str, tuple[object, float]] = {}
+        self._account = b""
+        self._inhibitor: subprocess.Popen[bytes] | None = None
+
+    def keep(self) -> None:
+        bell, ringer = os.pipe()
+        os.set_blocking(ringer, False)
+        signal.set_wakeup_fd(ringer, warn_on_full_buffer=False)
+        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, self._on_signal)
+        adopts = sys.platform == "linux" and not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        self.run.save(runs.STARTED, Started(0, boot_id(), os.getpid()))
+        try:
+            agent = self._spawn()
+        except (OSError, ValueError) as error:
+            self.run.save(runs.EXIT, Exit(cause=Cause.UNSTARTABLE, last_words=explain(error)))
+            return
+        self.run.save(runs.STARTED, Started(agent.pid, boot_id(), os.getpid()))
+        cause = None
+        while agent.poll() is None and (cause := self._reason_to_stop()) is None:
+            self._relay(_GLANCE, bell)
+            self._stay_awake()
+            if adopts:
+                _bury_orphans(agent.pid)
+        seconds = time.monotonic() - self.began
+        dead = self._end(agent, adopts)
+        self.transcript.close()
+        self.run.save(runs.EXIT, Exit(agent.poll(), cause, seconds, self.transcript.last_words(), not dead))
+
+    def _on_signal(self, number: int, _frame: object) -> None:
+        self.told_to_stop |= number != signal.SIGCHLD
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        (out, out_end), (err, err_end) = os.pipe(), os.pipe()
+        self.pipes = {out: STDOUT, err: STDERR}
+        with open(self.run.path(runs.PROMPT), "rb") as prompt, open(out_end, "wb"), open(err_end, "wb"):
+            return subprocess.Popen(
+                self.launch.command,
+                stdin=prompt,
+                stdout=out_end,
+                stderr=err_end,
+                cwd=self.launch.vault,
+                env=self.launch.environment,
+                start_new_session=True,
+            )
+
+    def _relay(self, seconds: float, *others: int) -> bool:
+        """Pass on what the agent prints within `seconds`. Returns whether there was anything."""
+        ready = select.select([*self.pipes, *others], [], [], seconds)[0]
+        for pipe in ready:
+            data = os.read(pipe, 65536)
+            if self.stream and self.pipes.get(pipe) == STDOUT:
+                self.stream.feed(data or b"\n")
+                if (account := msgspec.json.encode(self.stream.account)) != self._account:
+                    self._account = account
+                    with suppress(OSError):
+                        self.run.write(runs.REPORT, account)
+            if pipe in self.pipes and data:
+                self.transcript.write(self.pipes[pipe], data)
+            elif pipe in self.pipes:
+                del self.pipes[pipe]
+        return bool(ready)
+
+    def _reason_to_stop(self) -> Cause | None:
+        job, stop = self.job, self.run.load(runs.STOP, Stop)
+        if self.told_to_stop:
+            return Cause.SHUTDOWN
+        asked_for = self._held_for("stop", stop)
+        if stop and asked_for >= stop.delay:
+            return stop.cause
+        to_sum_up = SUMMARY_TIME if self.stream else 0
+        if self._held_for("verdict", self.run.has(runs.VERDICT)) >= job.grace + to_sum_up:
+            return Cause.LINGERED
+        if self._held_for("last event", self.stream and self.stream.account.finished) >= job.grace:
+            return Cause.LINGERED
+        return Cause.TIMEOUT if time.monotonic() - self.began >= job.timeout else None
+
+    def _held_for(self, name: str, state: object) -> float:
+        """For how many seconds `state` has been what it is; or -1, if it is false."""
+        if name not in self._seen or self._seen[name][0] != state:
+            self._seen[name] = state, time.monotonic()
+        return time.monotonic() - self._seen[name][1] if state else -1
+
+    def _end(self, agent: subprocess.Popen[bytes], adopts: bool) -> bool:
+        if self._inhibitor:
+            self._inhibitor.terminate()
+        # Every orphan of the run becomes this process's child, so no children means no survivors.
+        dead = adopts and agent.returncode is not None and not _has_children()
+        if not dead:
+            from sereno_dispatcher.keeper import kill
+
+            dead = kill.end_all(self.run, min(self.job.grace, KILL_AFTER), descendants=True)
+        deadline = time.monotonic() + 2
+        while self.pipes and self._relay(0) and time.monotonic() < deadline:
+            pass
+        return dead
+
+    def _stay_awake(self) -> None:
+        """The inhibitor reads a pipe from this process, and so ends with it."""
+        if self._inhibitor is None and time.monotonic() - self.began > _STAY_AWAKE_AFTER:
+            inhibit = ["systemd-inhibit", "--what=idle", "--who=Sereno", "--why=An agent is running"]
+            command = ["caffeinate", "-i"] if sys.platform == "darwin" else inhibit
+            if shutil.which(command[0]):
+                quiet = subprocess.DEVNULL
+                self._inhibitor = subprocess.Popen([*command, "cat"], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+
+
+def _bury_orphans(agent: int) -> None:
+    """Or the agent would see the processes that it has ended as still there."""
+    while (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and ended.si_pid != agent:
+        os.waitpid(ended.si_pid, 0)
+
+
+def _has_children() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True

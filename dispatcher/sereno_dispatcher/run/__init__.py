@@ -1,0 +1,1 @@
+"""A run as the dispatcher sees it, from its start to its outcome."""

@@ -1,0 +1,133 @@
+"""Looks after the live runs, whoever started them: passes on what the owner did, and learns when they are dead."""
+
+import fcntl
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from sereno.board import transitions
+from sereno.board.card import Card
+from sereno.board.profiles import Unroutable
+from sereno.home import runs
+from sereno.home.runs import Cause, Exit, Run, Stop, Verdict
+from sereno.system import disk
+from sereno.system.machine import boot_id
+from sereno.text.vocabulary import Column, Mark, Result, fold
+from sereno.workspace import dispatch_lock
+from sereno.workspace.state import BoardState
+from sereno_dispatcher.keeper.keeper import KILL_AFTER
+from sereno_dispatcher.run.start import job_for
+
+
+def card_of(run: Run, state: BoardState) -> Card | None:
+    namesakes = (
+        card for card in state.index.named(fold(run.job.title)) if (r := state.run_of(card)) and r.job == run.job
+    )
+    found = state.index.with_key(run.key) or namesakes
+    return max(found, key=lambda c: (c.path == run.job.path, c.column is Column.RUNNING, c.claims), default=None)
+
+
+class ExitWaiter:
+    """Waits for each run's death on a thread of its own, so that no pass waits for one."""
+
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self.wake = wake
+        self._watched: set[str] = set()
+        self._exits: dict[str, Exit] = {}
+
+    def exit_of(self, run: Run) -> Exit | None:
+        """How the run ended, once nothing of it can still be working."""
+        name = run.job.run
+        known = self._exits.get(name) or (None if name in self._watched else run.load(runs.EXIT, Exit))
+        if known is None and name not in self._watched:
+            self._watched.add(name)
+            threading.Thread(target=self._await, args=(run,), daemon=True).start()
+        return known
+
+    def keep_only(self, names: set[str]) -> None:
+        for name in self._watched - names:
+            self._watched.discard(name)
+            self._exits.pop(name, None)
+
+    def _await(self, run: Run) -> None:
+        with suppress(OSError), disk.opened(run.path(runs.LOCK)) as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+        self._exits[run.job.run] = run.load(runs.EXIT, Exit) or _without_keeper(run)
+        self.wake()
+
+
+def _without_keeper(run: Run) -> Exit:
+    if run.job.boot == boot_id() and not run.job.rebuilt and run.has(runs.JOB) and not run.has(runs.STARTED):
+        return Exit(cause=Cause.UNLAUNCHED)
+    from sereno_dispatcher.keeper import kill
+
+    stop, dead = run.load(runs.STOP, Stop), kill.end_all(run, min(run.job.grace, KILL_AFTER))
+    cause = Cause.SHUTDOWN if stop and stop.cause is Cause.SHUTDOWN else Cause.KEEPER_LOST
+    exit = Exit(cause=cause, survivors=not dead)
+    with suppress(OSError):
+        run.save(runs.EXIT, exit)
+    return exit
+
+
+def steer(run: Run, card: Card | None, state: BoardState) -> None:
+    """Ask the keeper to stop a run whose card no longer wants it, or withdraw that request."""
+    if card and (card.flaw or not card.size):  # perhaps in the middle of a save
+        return
+    writer = state.workspace.writer
+    if card and card.column is Column.RUNNING and card.run != run.job.run and run.has(runs.STARTED):
+        with writer.locked():
+            card = writer.reread(card)
+            card = card if card.flaw or card.run == run.job.run else transitions.stamp_again(writer, card, run.job)
+    asked, wanted = run.load(runs.STOP, Stop), _wanted_stop(run, card)
+    if asked == wanted or (asked and asked.cause is Cause.SHUTDOWN):
+        return
+    if wanted:
+        run.save(runs.STOP, wanted)
+    else:
+        run.delete(runs.STOP)
+
+
+def _wanted_stop(run: Run, card: Card | None) -> Stop | None:
+    if card is None or card.column is not Column.RUNNING:
+        return Stop(Cause.MOVED, run.job.grace)
+    held = card.blocked or card.result is Result.CANCELLED
+    if not held and card.digest == run.job.digest:
+        return None
+    verdict = run.load(runs.VERDICT, Verdict)
+    if held and (verdict is None or verdict.result):  # not by the agent's own `block`
+        return Stop(Cause.BLOCKED, run.job.grace)
+    return None if verdict else Stop(Cause.EDITED, min(run.job.grace, 1.0))
+
+
+def is_orphan(card: Card, state: BoardState) -> bool:
+    """It says that a run holds it, and the home knows of no such live run."""
+    if not (card.mark is Mark.CLAIMED and card.id and card.run and card.agent) or card.flaw:
+        return False
+    known = card.key in state.live or any(run.job.run == card.run for run in state.live.values())
+    return not known and len(state.index.with_key(card.key)) == 1
+
+
+def recover(card: Card, state: BoardState) -> None:
+    """Give an orphan its run back, to be judged like any whose keeper was lost."""
+    workspace = state.workspace
+    if not workspace.writer.is_current(card):
+        return
+    if known := Run.at(workspace.home.path(f"runs/{card.key}/{card.run}")):
+        runs.revive(workspace.home, known)
+        return
+    if card.run.startswith(dispatch_lock.run_prefix(workspace.home)):
+        with suppress(Unroutable):
+            job = job_for(card, workspace.profiles.route(card), state, card.run)
+            runs.record(
+                workspace.home,
+                card.key,
+                replace(job, path=card.path, claimed=card.claimed or job.claimed, rebuilt=True),
+            )
+            return
+    reason = workspace.language.pick(
+        "its run was started elsewhere, and may still be alive. Check that it is not, then untick `blocked`.",
+        "su ejecución empezó en otro equipo, y puede seguir viva. Compruébalo, y desmarca `bloqueada`.",
+    )
+    transitions.release(workspace.writer, card, Mark.BLOCKED, reason)

@@ -1,0 +1,67 @@
+"""What an agent is told on its standard input."""
+
+from collections.abc import Iterator
+
+from sereno.board.card import Card
+from sereno.board.profiles import Profile
+from sereno.notes.fields import read_text
+from sereno.text import times
+from sereno.workspace.state import BoardState
+
+_RULES = """\
+You are working unattended on one card of a kanban board. Your working folder is an Obsidian vault.
+Nobody will answer a question, and tomorrow the owner will know only what the card says.
+
+- Log a milestone at once, and another at each step that matters: `sereno log "TEXT"`.
+- Never guess. If an input is missing or wrong, or a tool that you need is denied, block the card.
+- Say what you don't understand. Never skip a file in silence.
+- Invent no fields, and do not edit or move the card: the commands do that.
+- An answer with no other place goes in a note in `{answers}/`.
+- Write log lines and reasons in {language}.
+
+End with exactly one of these. Run each command alone, with no `;`, `&&` or pipe.
+
+- `sereno done OUTPUT... --say "ONE LINE"`: each OUTPUT is a path, a "[[link]]" or a URL that this run produced.
+  If it is refused, mend what it names and run it again.
+- `sereno nothing "REASON"`: you looked, understood all that you saw, and there is nothing to do.
+- `sereno block "REASON"`: you need the owner. Say what you need, in one line.
+
+To hand on other work: `sereno add "TITLE" --body "INSTRUCTIONS"`."""
+
+
+def build(card: Card, profile: Profile, state: BoardState) -> str:
+    """`card` is as it was before this claim."""
+    return "\n\n".join(f"# {title}\n\n{text.strip()}" for title, text in _parts(card, profile, state)) + "\n"
+
+
+def with_card(prompt: str, card: Card, state: BoardState) -> str:
+    text = read_text(state.workspace.board.absolute(card.path)).removeprefix("\ufeff")
+    return f"{prompt}\n# The card: {card.title}\n\nIt is {card.path}. Its log is at its end.\n\n{text}"
+
+
+def _parts(card: Card, profile: Profile, state: BoardState) -> Iterator[tuple[str, str]]:
+    workspace, say = state.workspace, state.workspace.language.pick
+    yield "House rules", _RULES.format(answers=say("Answers", "Respuestas"), language=say("English", "Spanish"))
+    yield f"Your profile: {profile.name}", profile.text
+    for verb, links in (("produce", profile.produces), ("consume", profile.consumes)):
+        for contract in workspace.profiles.contracts_named(links):
+            fields = f" Each note there must fill these header fields: {', '.join(contract.requires)}."
+            summary = f"Its folder is `{contract.folder}/`." + (fields if contract.requires else "")
+            yield f"A contract that you {verb}: {contract.name}", f"{summary}\n\n{contract.text}"
+    if earlier := [need.card for need in state.dependencies.of(card) if need.card]:
+        yield "The cards that this one comes after", "\n".join(map(_result, earlier))
+    if card.copy_of:
+        previous = state.dependencies.previous_copy(card)
+        before = f"The previous copy:\n\n{_result(previous)}" if previous else "No earlier copy has finished."
+        yield "Schedule", f"This card is a schedule's copy for the slot of {times.minute(card.slot)}. {before}"
+    if card.claims or card.attempts:
+        yield (
+            "This is a rerun",
+            "An earlier run worked on this card. Read the log, and check what it already did before you repeat "
+            "anything. The owner may have added instructions since.",
+        )
+
+
+def _result(card: Card) -> str:
+    facts = (f"result: {card.result or 'done'}", card.reason or card.said, ", ".join(card.outputs))
+    return f"- {card.title} ({card.path}): " + "; ".join(filter(None, facts))

@@ -1,0 +1,68 @@
+"""`sereno report` and `sereno phone`."""
+
+import re
+import secrets
+import sys
+import time
+
+import click
+
+from sereno.config.edit import editing
+from sereno.config.load import load_config
+from sereno.errors import SerenoError
+from sereno.home.folder import Home
+from sereno.text.times import DAY
+from sereno.workspace.workspace import Workspace
+from sereno_notifier.push.message import Entry, Message
+from sereno_notifier.push.send import UNKNOWN_URL, send
+from sereno_notifier.report.write import Report
+
+
+@click.command()
+def report() -> None:
+    """Tell the last 24 hours."""
+    now = time.time()
+    text = Report(Workspace.open(Home.find()), now - DAY, now).markdown()
+    if sys.stdout.isatty():
+        from rich.console import Console
+        from rich.markdown import Markdown
+
+        Console().print(Markdown(text))
+    else:
+        click.echo(text, nl=False)
+
+
+@click.command()
+@click.argument("url", required=False)
+@click.option("--server", default="https://ntfy.sh", show_default=True, help="The ntfy server for a new topic.")
+def phone(url: str | None, server: str) -> None:
+    """Save a destination for alerts, and send it a test.
+
+    URL is any apprise URL. With none, this makes a private ntfy topic and shows its QR code.
+    """
+    home = Home.find()
+    config = load_config(home)
+    url = url.strip() if url else _topic(server.rstrip("/"), config.notifier.urls)
+    text = config.language.pick("Alerts will arrive here.", "Los avisos llegarán aquí.")
+    error = send(url, Message(f"Sereno {config.name}", [Entry(config.language.pick("Test", "Prueba"), text)]))
+    if error == UNKNOWN_URL:
+        raise SerenoError(f"Not saved: {error}. It should look like ntfys://ntfy.sh/TOPIC or pover://USER@TOKEN.")
+    if url not in config.notifier.urls:
+        with editing(home) as document:
+            document.setdefault("notifier", {})["urls"] = [*config.notifier.urls, url]
+    if error:
+        raise SerenoError(f"Saved, but the test failed: {error}. Check the network, and the URL in {home.config_file}.")
+    click.echo("Saved, and a test is on its way. A running Sereno starts using it by itself.")
+
+
+def _topic(server: str, saved: tuple[str, ...]) -> str:
+    """The one made before for this server, or a new one."""
+    import segno
+
+    scheme, _, host = server.rpartition("://")
+    before = re.search(rf"ntfys?://{re.escape(host)}/(sereno-\w+)\?mode=private", " ".join(saved))
+    topic = before[1] if before else f"sereno-{secrets.token_hex(12)}"
+    address = f"{scheme or 'https'}://{host}/{topic}"
+    segno.make(address).terminal(compact=True)
+    click.echo(f"Install the ntfy app and subscribe to {address}\nThe topic's name is its password: keep it private.")
+    return f"{'ntfy' if scheme == 'http' else 'ntfys'}://{host}/{topic}?mode=private"

@@ -1,0 +1,27 @@
+"""Sends the alerts while the notifier is cold. The watchdog starts it, and ends it by closing its standard input."""
+
+import select
+import sys
+
+from sereno.config.load import load_config
+from sereno.home.folder import Home
+from sereno.service.loop import ServiceContext
+from sereno.text.times import Now
+from sereno_notifier.service import Notifier
+
+
+def stand_in(home: Home) -> None:
+    context = ServiceContext("stand-in", home, load_config(home, or_last_good=True))
+    notifier, wait = Notifier(context), 0.0
+    while not select.select([sys.stdin], [], [], wait)[0]:
+        try:
+            home.write("beats/stand-in", b"")
+            context.home_error = ""
+        except OSError as error:
+            context.home_error = error.strerror or str(error)
+        wait = max(0, min(0.5, notifier.deliver([], Now.read(), sweep=False)))
+    notifier.close()
+
+
+if __name__ == "__main__":
+    stand_in(Home.find())

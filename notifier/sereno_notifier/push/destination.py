@@ -1,0 +1,84 @@
+"""One destination's deliveries. Each has a thread of its own, so one that is down holds up no other."""
+
+import math
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from sereno.errors import SerenoError, explain
+from sereno.home.alerts import Alert
+from sereno.service.loop import ServiceContext
+from sereno.text.times import Now
+from sereno_notifier.push import outbox
+from sereno_notifier.push.message import Message, compose
+from sereno_notifier.push.outbox import Delivered
+
+MAX_BACKOFF = 120.0
+
+
+class Destination:
+    def __init__(self, context: ServiceContext, name: str, url: str, send: Callable[[Message], str]) -> None:
+        self.context, self.name, self.send, self.file = context, name, send, Delivered.file(url)
+        self.limits = context.config.notifier
+        self.record = context.home.load(self.file, Delivered) or Delivered(context.clock())
+        self.error = ""
+        self._unsaved = not context.home.has(self.file)
+        self._failures = 0
+        self._due: float | None = None  # in awake time
+        self._thread: threading.Thread | None = None
+        self._busy = False
+
+    def step(self, active: list[Alert], now: Now, *, sweep: bool) -> float:
+        """Returns the seconds until it next has something to do."""
+        if self._busy:
+            return math.inf
+        if self._unsaved:
+            self._save()
+        elif sweep or self._owed(active, now):  # a stand-in may have delivered while this process was frozen
+            self.record = self.context.home.load(self.file, Delivered) or self.record
+        owed = self._owed(active, now)
+        if not owed:
+            self._due, self._failures, self.error = None, 0, ""
+            return outbox.next_reminder(self.record, self.limits, now.wall) - now.wall
+        if self._due is None:
+            self._due = now.awake + self.limits.group_for
+        if now.awake < self._due:
+            return self._due - now.awake
+        self._busy = True
+        self._thread = threading.Thread(target=self._deliver, args=(owed, active, now), daemon=True)
+        self._thread.start()
+        return math.inf
+
+    def finish(self, patience: float) -> None:
+        """Let a delivery under way be recorded, or it would be made again."""
+        if self._thread:
+            self._thread.join(patience)
+
+    def _owed(self, active: list[Alert], now: Now) -> list[Alert]:
+        return outbox.owed(self.record, active, self.limits, self.context.config.language, now.wall)
+
+    def _deliver(self, owed: list[Alert], active: list[Alert], now: Now) -> None:
+        context, error = self.context, "it failed"
+        message = compose(owed, context.config.name, context.config.language, now.wall)
+        try:
+            error = self.send(message)
+        except (SerenoError, OSError) as failure:
+            error = explain(failure)
+        finally:
+            if not error:
+                self.record, self._due, self._failures = outbox.delivered(self.record, owed, active, now.wall), None, 0
+                self._save()
+                context.journal(f"sent to {self.name}: {message.title}")
+            else:
+                self._due = now.awake + max(0, context.clock() - now.wall) + min(2.0**self._failures, MAX_BACKOFF)
+                self._failures = min(self._failures + 1, 10)
+                if error != self.error:
+                    context.journal(f"not sent to {self.name}: {error}. It will be tried until it goes.")
+            self.error, self._busy = error, False
+            context.wake()
+
+    def _save(self) -> None:
+        self._unsaved = True
+        with suppress(OSError):  # with the home unwritable, the record lives in memory
+            self.context.home.save(self.file, self.record, durable=True)
+            self._unsaved = False

@@ -1,0 +1,90 @@
+"""What each destination is owed. It is derived from what is active and what was delivered, so nothing is queued."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import Struct
+
+from sereno.config.load import quiet_hours
+from sereno.config.schema import Notifier
+from sereno.home.alerts import NEWS, URGENT, Alert, Kind
+from sereno.text.escape import short_hash
+from sereno.text.times import DAY, HOUR
+from sereno.text.vocabulary import Language
+
+
+class Told(Struct, frozen=True, array_like=True):
+    at: float
+    kind: Kind
+    title: str
+
+
+class Delivered(Struct, frozen=True):
+    """One destination's record of deliveries, written after each succeeds."""
+
+    began: float
+    told: dict[str, Told] = {}
+    sent: tuple[float, ...] = ()  # within the hour
+
+    @staticmethod
+    def file(url: str) -> str:
+        return f"outbox/{short_hash(url)}.json"
+
+
+def key(alert: Alert) -> str:
+    """The same trouble, cleared and raised again, is news again."""
+    return alert.id if alert.kind is Kind.CLEARED else f"{alert.id}@{alert.since:.3f}"
+
+
+def owed(record: Delivered, active: list[Alert], limits: Notifier, language: Language, now: float) -> list[Alert]:
+    """What the next message should hold, if it were sent now."""
+    louder = {alert.path for alert in active if alert.kind not in (Kind.STALE, *NEWS)}
+    fresh, waited = [], []
+    for alert in active:
+        told = record.told.get(key(alert))
+        if (alert.kind is Kind.STALE and alert.path in louder) or (
+            alert.kind in NEWS and alert.since < record.began - 60
+        ):
+            continue
+        if told is None:
+            fresh.append(alert)
+        elif not alert.once:
+            waited.append((now - told.at, alert))
+    if any(wait >= limits.remind_every for wait, _ in waited):  # those that are nearly due go with it
+        fresh += [alert for wait, alert in waited if wait >= limits.remind_every / 2]
+    fresh += _all_clear(record, active, language, now)
+    deferring = _is_quiet(limits.quiet_hours, now) or sum(now - at < HOUR for at in record.sent) >= limits.max_per_hour
+    return [alert for alert in fresh if alert.kind in URGENT or not deferring]
+
+
+def next_reminder(record: Delivered, limits: Notifier, now: float) -> float:
+    moments = (told.at + limits.remind_every for told in record.told.values())
+    return min((moment for moment in moments if moment > now), default=float("inf"))
+
+
+def delivered(record: Delivered, message: list[Alert], active: list[Alert], now: float) -> Delivered:
+    told = record.told | {key(alert): Told(now, alert.kind, alert.title) for alert in message}
+    current = set(map(key, active))
+    renewed = {alert.id for alert in message}
+    kept = {
+        name: each
+        for name, each in told.items()
+        if name in current
+        or (each.kind in NEWS and each.kind is not Kind.CLEARED and now - each.at < 8 * DAY)
+        or (each.kind in (*URGENT, Kind.PAUSED) and name.partition("@")[0] not in renewed)
+    }
+    return Delivered(record.began, kept, (*(at for at in record.sent if now - at < HOUR), now))
+
+
+def _all_clear(record: Delivered, active: list[Alert], language: Language, now: float) -> Iterator[Alert]:
+    troubled = {alert.id for alert in active}
+    for name, told in record.told.items():
+        if told.kind in (*URGENT, Kind.PAUSED) and name.partition("@")[0] not in troubled:
+            yield Alert(name, Kind.CLEARED, told.title, language.pick("working again", "vuelve a funcionar"), now)
+
+
+def _is_quiet(hours: str, now: float) -> bool:
+    if not hours:
+        return False
+    (start, end), clock = quiet_hours(hours), tuple(datetime.fromtimestamp(now).timetuple()[3:6])
+    return start <= clock < end if start <= end else not end <= clock < start

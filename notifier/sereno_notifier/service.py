@@ -1,0 +1,74 @@
+"""The notifier: takes the watchdog's alerts from the disk to every destination, and watches the watchdog."""
+
+import time
+from functools import partial
+
+from msgspec.structs import replace
+
+from sereno.home import heartbeats
+from sereno.home.alerts import ActiveAlerts, Alert
+from sereno.service.loop import ServiceContext, Wakeup, serve
+from sereno.text.times import Now
+from sereno_notifier.push.destination import Destination
+from sereno_notifier.push.send import note_down, send
+from sereno_notifier.report.timer import Morning
+
+
+class Notifier:
+    rest = 0.02
+
+    def __init__(self, context: ServiceContext) -> None:
+        self.context, self.config = context, context.config
+        self.published = ActiveAlerts()
+        self.morning = Morning(context)
+        self.destinations = [
+            Destination(context, f"destination {number} ({url.partition(':')[0]})", url, partial(send, url))
+            for number, url in enumerate(dict.fromkeys(context.config.notifier.urls), 1)
+        ] or [Destination(context, "a note in the reports folder", "", partial(note_down, context))]
+        self._began: Now | None = None
+
+    def filters(self) -> list[str]:
+        return [] if self.config.is_sentinel else [self.context.topics.alert("+")]
+
+    def step(self, now: Now, wakeup: Wakeup) -> float:
+        own, watch_again = self._watch_watchdog(now)
+        return min(self.morning.step(now), watch_again, self.deliver(own, now, sweep=wakeup.sweep))
+
+    def deliver(self, own: list[Alert], now: Now, *, sweep: bool) -> float:
+        context = self.context
+        self.published = ActiveAlerts.load(context.home) or self.published  # a lost file clears nothing
+        if context.home_error:  # no beat can be written, so none can be believed
+            own = [
+                replace(
+                    heartbeats.unwritable_alert(context.home, context.home_error, self.config.language, now), since=0
+                )
+            ]
+        known = (*self.published.alerts, *self.published.results, *self.morning.pushes, *own)
+        active = list({alert.id: alert for alert in known}.values())
+        wait = min([each.step(active, now, sweep=sweep) for each in self.destinations])
+        errors = [f"{each.name}: {each.error}" for each in self.destinations if each.error]
+        context.warning = "; ".join(errors)
+        context.cut_off = len(errors) == len(self.destinations)
+        return wait
+
+    def close(self) -> None:
+        deadline = time.monotonic() + 10  # apprise gives up after eight
+        for destination in self.destinations:
+            destination.finish(deadline - time.monotonic())
+        self.morning.close()
+
+    def _watch_watchdog(self, now: Now) -> tuple[list[Alert], float]:
+        """A start gives it a full allowance, but does not clear an alert that no beat has answered."""
+        self._began = self._began or now
+        limit, beat = self.config.watchdog.heartbeat_cold, heartbeats.read(self.context.home, "watchdog")
+        told = any(key.startswith("heartbeat-watchdog@") for each in self.destinations for key in each.record.told)
+        last = beat.awake_at() if beat else float("-inf")
+        left = (last if told else max(last, self._began.awake)) + limit - now.awake
+        if left > 0:
+            return [], left
+        alert = heartbeats.cold_alert(self.context.home, "watchdog", self.config.language, now)
+        return [replace(alert, since=beat.good.wall if beat and beat.good else 0)], float("inf")
+
+
+if __name__ == "__main__":
+    serve("notifier", Notifier)

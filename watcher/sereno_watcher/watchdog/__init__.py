@@ -1,0 +1,1 @@
+"""The watchdog, which turns the board and the clock into alerts."""

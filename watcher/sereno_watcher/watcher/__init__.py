@@ -1,0 +1,1 @@
+"""The watcher, which turns saves into events."""

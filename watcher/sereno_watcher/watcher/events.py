@@ -1,0 +1,41 @@
+"""What a change on disk means to a subscriber."""
+
+from collections.abc import Iterator
+
+from sereno.board.card import Card
+from sereno.bus.topics import EventType
+from sereno.index.scan import Change
+from sereno.text.vocabulary import CLOSING, Column, Mark
+
+
+def types_of(change: Change, max_attempts: int) -> Iterator[EventType]:
+    old, new = change.old, change.new
+    if new is None:
+        yield EventType.DELETED
+        return
+    if old is None:
+        yield EventType.CREATED
+    elif old.path != new.path:
+        yield EventType.MOVED
+    if old and old.version != new.version:
+        yield EventType.CHANGED
+    if new.flaw:
+        return
+    claimed = new.claims > (old.claims if old else 0) or (_is_held(new) and not (old and old.agent))
+    if claimed and (old or new.column is not Column.DONE or new.own_write):
+        yield EventType.CLAIMED
+    if old and new.lines > old.lines:
+        yield EventType.LOGGED
+    was_blocked = bool(old and old.blocked and old.claims >= new.claims)
+    if old and old.blocked and not (new.blocked and was_blocked):
+        yield EventType.UNBLOCKED
+    if new.blocked and not was_blocked and new.column is not Column.DONE:
+        yield EventType.BLOCKED
+        if new.mark is Mark.EXHAUSTED or new.attempts >= max_attempts:
+            yield EventType.EXHAUSTED
+    if new.closed and not (old and old.closed and old.claims == new.claims):
+        yield EventType.DONE
+
+
+def _is_held(card: Card) -> bool:
+    return card.column is Column.RUNNING and bool(card.agent) and card.mark not in CLOSING

@@ -1,0 +1,108 @@
+"""Requests over the bus. Each gets an answer, a transaction acts once, and a retained request never acts."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from sereno.board.card import Card
+from sereno.bus.client import Message, Subscribed
+from sereno.bus.topics import MAX_REQUEST, REQUESTS, Add, Block, Response, Retry, Summary, Transaction
+from sereno.errors import SerenoError, explain
+from sereno.operations import agent, user
+from sereno.service.loop import ServiceContext, Wakeup
+from sereno.workspace.workspace import Workspace
+
+FILE = "transactions.json"
+REMEMBERED = 1000
+
+
+class _Envelope(msgspec.Struct):
+    transaction: Transaction = None
+
+
+class Requests:
+    """MQTT 3.1.1 flags a retained request only when it is replayed, never when it first arrives.
+
+    So each batch waits while the broker is asked to replay what it retains, and then asked something
+    else: the second answer comes after the replay.
+    """
+
+    def __init__(self, context: ServiceContext, workspace: Workspace, summarise: Callable[[Card], Summary]) -> None:
+        self.context, self.workspace, self.summarise = context, workspace, summarise
+        self._answered = context.home.load(FILE, dict[str, Response]) or {}
+        self._queued: list[Message] = []
+        self._checking: list[Message] = []
+        self._retained: dict[str, bytes] = {}
+        self._ticket: int | None = None
+
+    def step(self, wakeup: Wakeup) -> None:
+        topics, bus = self.context.topics, self.context.bus
+        for message in wakeup.messages(topics.request("+")):
+            if not message.retained:
+                self._queued.append(message)
+                if not message.payload:  # which is how a retained message is cleared
+                    self._retained.pop(message.topic, None)
+            elif not self._is_retained(message):
+                self._retained[message.topic] = message.payload
+                if not any(each.payload == message.payload for each in self._checking + self._queued):
+                    self._answer(message, retained=True)
+        if wakeup.connected:
+            self._queued, self._checking = self._checking + self._queued, []
+        elif self._checking and Subscribed(self._ticket or 0) in wakeup.arrivals:
+            checked, self._checking = self._checking, []
+            # A replay shows only the last of several retained requests, so it casts doubt on those before it.
+            last = {each.topic: place for place, each in enumerate(checked) if self._is_retained(each)}
+            for place, message in enumerate(checked):
+                self._answer(message, retained=place <= last.get(message.topic, -1))
+        if self._queued and not self._checking:
+            self._checking, self._queued = self._queued, []
+            bus.subscribe(topics.request("+"))
+            self._ticket = bus.subscribe(topics.request("-"))
+            bus.unsubscribe(topics.request("-"))
+
+    def _is_retained(self, message: Message) -> bool:
+        return self._retained.get(message.topic) == message.payload
+
+    def _answer(self, message: Message, *, retained: bool) -> None:
+        verb, transaction = message.last_level, None
+        with suppress(ValueError, RecursionError):
+            transaction = msgspec.json.decode(message.payload[: 16 * MAX_REQUEST], type=_Envelope).transaction
+        key = f"{verb} {transaction!r}"
+        try:
+            request = self._read(message, retained)
+            response = self._answered.get(key) or Response("ok", transaction, self.summarise(self._act(request)))
+        except (SerenoError, OSError) as error:
+            response = Response("error", transaction, error=self.context.redact(explain(error)))
+        self.context.bus.publish(self.context.topics.response(verb), response)
+        self.context.journal(f"request {verb[:20]}: {response.error or 'ok'}")
+        if transaction is not None and response.status == "ok" and key not in self._answered:
+            self._answered = dict([*self._answered.items(), (key, response)][-REMEMBERED:])
+            with suppress(OSError):  # an unwritable home has an alert of its own
+                self.context.home.save(FILE, self._answered)
+
+    def _read(self, message: Message, retained: bool) -> Add | Retry | Block:
+        if not self.context.config.broker.accept_commands:
+            raise SerenoError("Requests are off. Set `accept_commands = true` under [broker] to allow them.")
+        if retained:
+            raise SerenoError("A retained request never acts. Clear it, and publish without the retain flag.")
+        if len(message.payload) > MAX_REQUEST:
+            raise SerenoError("The request is larger than 64 KiB. Put the long text in a note and link to it.")
+        if message.last_level not in REQUESTS:
+            raise SerenoError(f"There is no such request. Use one of: {', '.join(REQUESTS)}.")
+        try:
+            request: Add | Retry | Block = msgspec.json.decode(message.payload, type=REQUESTS[message.last_level])
+        except (ValueError, RecursionError) as error:
+            raise SerenoError(f"The request is malformed: {error}") from None
+        return request
+
+    def _act(self, request: Add | Retry | Block) -> Card:
+        self.workspace.profiles.refresh()
+        match request:
+            case Add():
+                return user.add(self.workspace, request.title, request.body or "", request.profile or "")
+            case Retry():
+                return user.retry(self.workspace, request.card)
+            case Block():
+                default = self.workspace.language.pick("asked over the bus", "pedido por el bus")
+                return agent.block(self.workspace, request.card, request.reason or default)

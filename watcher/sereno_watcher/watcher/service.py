@@ -1,0 +1,158 @@
+"""The watcher: publishes what happens to the cards, and keeps the retained topics equal to the disk."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+
+from sereno.board.card import Card, read_log
+from sereno.bus.client import Mirror
+from sereno.bus.topics import Counts, Event, EventType, S, Subject, Summary, summary
+from sereno.index.scan import Change
+from sereno.notes.body import SERENO
+from sereno.rules.readiness import Wait, why_waiting
+from sereno.service.loop import ServiceContext, Wakeup, serve
+from sereno.text.times import DAY, Now, zoned
+from sereno.text.vocabulary import Column
+from sereno.workspace.state import BoardState
+from sereno.workspace.workspace import Workspace
+from sereno_watcher.watcher import events
+from sereno_watcher.watcher.filesystem import Saves
+from sereno_watcher.watcher.requests import Requests
+
+
+class Watcher:
+    rest = 0.0
+
+    def __init__(self, context: ServiceContext) -> None:
+        self.context, self.topics = context, context.topics
+        self.workspace = Workspace(context.home, context.config, context.clock)
+        self.saves = Saves(self.workspace.board, context.wake)
+        self.requests = Requests(context, self.workspace, self._summary_after_request)
+        self.mirror = Mirror(context.bus, self._retained)
+        self._state: BoardState | None = None
+        self._counts: Counts | None = None
+        self._expired_until = context.clock() - DAY
+        self._republish = False
+        self._problems: dict[str, str] = {}
+
+    @property
+    def state(self) -> BoardState:
+        self._state = self._state or BoardState(self.workspace, self.context.clock())
+        return self._state
+
+    def filters(self) -> list[str]:
+        return [self.topics.card("+"), self.topics.request("+")]
+
+    def step(self, now: Now, wakeup: Wakeup) -> float:
+        self._republish |= wakeup.connected  # noted first, since the rest fails while the board is away
+        self.mirror.audit(wakeup.messages(self.topics.card("+")))
+        self.requests.step(wakeup)
+        if wakeup.sweep:
+            self.saves.ensure()
+        saved = self.saves.take()
+        self._announce(self.state.update(now.wall, None if wakeup.sweep else saved))
+        if saved is None:  # a profile or a contract, perhaps, for which there is no event
+            self.context.home.ring("dispatcher")
+            self.context.home.ring("watchdog")
+        index, a_day_ago = self.state.index, now.wall - DAY
+        if self._republish:
+            self._republish, self._counts = False, None
+            self._touch(chain(index.open, self.state.ages.unjudged(), index.done.changed_between(a_day_ago, math.inf)))
+        if wakeup.sweep:
+            self._touch(index.done.changed_between(self._expired_until, a_day_ago))
+            self._expired_until = a_day_ago
+        self._publish_counts()
+        return 0.02 if self.mirror.flush() else math.inf
+
+    def close(self) -> None:
+        self.saves.close()
+
+    def _touch(self, cards: Iterable[Card]) -> None:
+        self.mirror.touch(self.topics.card(card.key) for card in cards)
+
+    def _retained(self, topic: str) -> Summary | None:
+        state = self.state
+        twins = state.index.with_key(topic.rpartition("/")[2])
+        card = min(twins, key=lambda each: each.column is Column.DONE, default=None)
+        if card is None or (card.column is Column.DONE and state.now - state.ages.since(card) >= DAY):
+            return None
+        return self._summary(Summary, card)
+
+    def _summary(self, shape: type[S], card: Card) -> S:
+        made, redact = summary(shape, card, self.state.ages.since(card)), self.context.redact
+        made.reason, made.outputs = made.reason and redact(made.reason), tuple(map(redact, made.outputs))
+        made.inputs, made.after = tuple(map(redact, made.inputs)), tuple(map(redact, made.after))
+        made.profile = made.profile and redact(made.profile)
+        return made
+
+    def _summary_after_request(self, card: Card) -> Summary:
+        self._announce(self.state.update(self.context.clock(), ()))
+        return self._summary(Summary, card)
+
+    def _announce(self, changes: list[Change]) -> None:
+        for change in changes:
+            card = change.new or change.old
+            assert card
+            for kind in events.types_of(change, self.context.config.dispatcher.max_attempts):
+                self._publish(kind, card, change.old)
+            self._tell(change)
+            if self._is_newly_invalid(change):
+                self._publish(EventType.INVALID, card, change.old)
+                self.context.journal(f"{card.title} · {self._problems[card.path]}")
+            self._touch(filter(None, (change.old, change.new)))
+
+    def _is_newly_invalid(self, change: Change) -> bool:
+        before = self._problems.pop(change.old.path, None) if change.old else None
+        hold = why_waiting(change.new, self.state) if change.new else None
+        if change.new is None or hold is None or hold.wait is not Wait.INVALID:
+            return False
+        self._problems[change.new.path] = hold.text
+        return hold.text != before
+
+    def _publish(self, kind: EventType, card: Card, old: Card | None) -> None:
+        data = self._summary(Subject, card)
+        if kind is EventType.MOVED and old:
+            data.from_column, data.from_path = old.column, old.path
+        if kind is EventType.INVALID:
+            data.problem = self.context.redact(self._problems[card.path])
+        source, moment = f"/{self.topics.root}", zoned(self.state.now)
+        event = Event("1.0", os.urandom(12).hex(), source, kind, card.key, moment, "application/json", data)
+        self.context.bus.publish(self.topics.event(kind), event)
+
+    def _publish_counts(self) -> None:
+        index = self.state.index
+        columns = Counter(card.column for card in index.open)
+        columns[Column.DONE] = len(index.done)
+        counts = Counts({each: columns[each] for each in Column}, sum(card.blocked for card in index.open))
+        if counts != self._counts:
+            self._counts = counts
+            self.context.bus.publish(self.topics.board, counts, retain=True)
+
+    def _tell(self, change: Change) -> None:
+        """The live lines of `up`. A card's log already says all that Sereno and its agent did."""
+        old, new, say = change.old, change.new, self.workspace.language.pick
+        if new is None:
+            assert old
+            self.context.journal(f"{old.title} · {say('deleted', 'borrada')}")
+            return
+        column = new.column.spelled(self.workspace.language)
+        if old is None:
+            self.context.journal(f"{new.title} · {say('new in', 'nueva en')} {column}")
+        if new.lines > (known := _lines_known(old, new)):
+            for line in read_log(self.workspace.config.vault, new)[known : new.lines][-10:]:
+                self.context.journal(f"{new.title} · {line.text if line.who == SERENO else f'{line.who}: {line.text}'}")
+        if old and old.column is not new.column and new.lines == old.lines and not new.own_write:
+            self.context.journal(f"{new.title} · {say('moved to', 'movida a')} {column}")
+
+
+def _lines_known(old: Card | None, new: Card) -> int:
+    """How much of a card's log is no news. A card that arrives from elsewhere brings its history with it."""
+    if old and old.digest:
+        return old.lines
+    return 0 if new.own_write else new.lines
+
+
+if __name__ == "__main__":
+    serve("watcher", Watcher)
