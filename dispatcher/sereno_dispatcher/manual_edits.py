@@ -1,50 +1,66 @@
-"""Answers what people, and agents that Sereno did not launch, do to cards that no run holds."""
+"""Answers what people, sync tools, and agents that Sereno did not launch do to cards that no run holds."""
 
-from sereno.board import transitions
+import time
+
 from sereno.board.card import Card
-from sereno.home import runs
-from sereno.home.runs import Ending
+from sereno.board.change_phase import Happening
+from sereno.board.transitions import Event
+from sereno.index.scan import Change
 from sereno.rules import gate
-from sereno.rules.readiness import Hold, Wait, settles_at
-from sereno.text.vocabulary import Mark, Result
+from sereno.rules.waits import Hold
+from sereno.text.catalogue import log_lines
+from sereno.text.vocabulary import Result
+from sereno.workspace.remember import change_without_run
 from sereno.workspace.state import BoardState
-from sereno_dispatcher.run.outcome import Outcome, asked_result, closing, refused
-
-OWED = (Wait.CANCELLED, Wait.UNBLOCKED, Wait.EXHAUSTED, Wait.DOOMED)
+from sereno_dispatcher.run.outcome import Outcome, asked_result, at_the_gate
 
 
-def answer(card: Card, hold: Hold, state: BoardState) -> None:
-    """For a pending card that waits for one of `OWED`."""
-    writer, by_hand = state.workspace.writer, state.workspace.language.pick("by hand", "a mano")
-    if hold.wait is Wait.UNBLOCKED:
-        transitions.unblock(writer, card, by_hand)
-    elif hold.wait is Wait.CANCELLED:
-        transitions.release(writer, card, Mark.CANCELLED, by_hand)
+def answer(card: Card, hold: Hold, event: Event, state: BoardState) -> None:
+    """For a card whose hold names an event."""
+    if event is Event.TICKED:
+        happening = Happening(event, at=state.ages.since(card))
     else:
-        transitions.release(writer, card, Mark.EXHAUSTED if hold.wait is Wait.EXHAUSTED else Mark.BLOCKED, hold.text)
+        happening = Happening(event, hold.text if event in (Event.BLOCKED, Event.EXHAUSTED) else log_lines.BY_HAND)
+    change_without_run(state.workspace, card, happening, state.phase(card))
 
 
 def judged_at(card: Card, state: BoardState) -> float:
     """An agent may move its card first and fill it in just after."""
-    moment = min(state.workspace.config.dispatcher.settle, 2.0) if _is_held(card) else 0.0
-    return max(settles_at(card, state), state.ages.since(card) + moment)
+    moment = min(state.workspace.config.dispatcher.settle, 2.0) if _has_agent(card) else 0.0
+    return max(state.settles_at(card), state.ages.no_later_than(state.ages.since(card), state.now) + moment)
 
 
 def judge(card: Card, state: BoardState) -> None:
-    """For a card that has turned up in `done`."""
+    """For a card that has arrived in `done`."""
     workspace = state.workspace
     if card.result is Result.CANCELLED:
-        outcome = Outcome(Mark.CANCELLED, workspace.language.pick("by hand", "a mano"))
-    elif _is_held(card):
+        outcome = Outcome(Event.CANCELLED, log_lines.BY_HAND)
+    elif _has_agent(card):
         result = asked_result(card) or Result.DONE
-        refusal = gate.refusal(card, result, workspace)
-        blocked = refusal and Outcome(Mark.BLOCKED, refused(refusal, workspace.language))
-        outcome = blocked or closing(card, result, workspace.vault)
+        outcome = at_the_gate(card, result, gate.refusal(card, result, None, workspace), workspace.vault)
     else:
-        outcome = Outcome(Mark.MANUAL, "")
-    transitions.release(workspace.writer, card, outcome.mark, outcome.detail)
-    runs.finish_outside(workspace.home, card.key, Ending(outcome.mark, outcome.detail))
+        outcome = Outcome(Event.MANUAL, "")
+    change_without_run(workspace, card, Happening(outcome.event, outcome.detail), state.phase(card))
 
 
-def _is_held(card: Card) -> bool:
+def note_departures(changes: list[Change], state: BoardState) -> None:
+    """When a card left the board, by which an old copy that takes its place is known."""
+    now = time.time()
+    for old, new in ((change.old, change.new) for change in changes):
+        if old and new and old.key == new.key:
+            continue
+        if old and old.id and not state.index.with_key(old.key):
+            state.history.note_missing(old.key, now, now)
+        if new and new.id:
+            state.history.note_missing(new.key, None, None)
+
+
+def note_departures_while_stopped(state: BoardState) -> None:
+    for key, was_missing in state.history.known_cards().items():
+        is_missing = not state.index.with_key(key)
+        if is_missing != was_missing:
+            state.history.note_missing(key, None, time.time() if is_missing else None)
+
+
+def _has_agent(card: Card) -> bool:
     return bool(card.agent) and not card.blocked

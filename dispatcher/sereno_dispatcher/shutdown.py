@@ -18,7 +18,7 @@ from sereno_dispatcher.service import Dispatcher
 TIMEOUT = 12.0
 
 
-def wind_down(home: Home) -> None:
+def shut_down(home: Home) -> None:
     """The runs are ended first, since that needs neither the config nor the board."""
     home.occupy("dispatcher")
     live, exits = list(runs.live(home).values()), ExitWaiter(lambda: None)
@@ -39,11 +39,11 @@ def wind_down(home: Home) -> None:
     dispatcher.exits = exits
     dispatcher.look(None)
     dispatcher.oversee()
-    dispatcher.accounts.save()
+    dispatcher.close()
 
 
 if __name__ == "__main__":
     try:
-        wind_down(Home.find())
+        shut_down(Home.find())
     except (SerenoError, OSError) as error:
         sys.exit(f"The runs were ended, but their cards were not told: {explain(error)}")

@@ -11,9 +11,10 @@ from sereno.config.edit import editing
 from sereno.config.load import load_config
 from sereno.errors import SerenoError
 from sereno.home.folder import Home
+from sereno.text.catalogue import pushes
 from sereno.text.times import DAY
 from sereno.workspace.workspace import Workspace
-from sereno_notifier.push.message import Entry, Message
+from sereno_notifier.push.message import Entry, Push
 from sereno_notifier.push.send import UNKNOWN_URL, send
 from sereno_notifier.report.write import Report
 
@@ -43,8 +44,8 @@ def phone(url: str | None, server: str) -> None:
     home = Home.find()
     config = load_config(home)
     url = url.strip() if url else _topic(server.rstrip("/"), config.notifier.urls)
-    text = config.language.pick("Alerts will arrive here.", "Los avisos llegarán aquí.")
-    error = send(url, Message(f"Sereno {config.name}", [Entry(config.language.pick("Test", "Prueba"), text)]))
+    test = Entry(pushes.TEST.worded(config.language), pushes.TEST_TEXT.worded(config.language))
+    error = send(url, Push(f"Sereno {config.name}", [test]))
     if error == UNKNOWN_URL:
         raise SerenoError(f"Not saved: {error}. It should look like ntfys://ntfy.sh/TOPIC or pover://USER@TOKEN.")
     if url not in config.notifier.urls:

@@ -4,6 +4,7 @@ import select
 import sys
 
 from sereno.config.load import load_config
+from sereno.errors import cause_of
 from sereno.home.folder import Home
 from sereno.service.loop import ServiceContext
 from sereno.text.times import Now
@@ -11,14 +12,14 @@ from sereno_notifier.service import Notifier
 
 
 def stand_in(home: Home) -> None:
-    context = ServiceContext("stand-in", home, load_config(home, or_last_good=True))
+    context = ServiceContext("fallback", home, load_config(home, or_last_good=True))
     notifier, wait = Notifier(context), 0.0
     while not select.select([sys.stdin], [], [], wait)[0]:
         try:
-            home.write("beats/stand-in", b"")
+            home.require_writable("fallback")
             context.home_error = ""
         except OSError as error:
-            context.home_error = error.strerror or str(error)
+            context.home_error = cause_of(error)
         wait = max(0, min(0.5, notifier.deliver([], Now.read(), sweep=False)))
     notifier.close()
 

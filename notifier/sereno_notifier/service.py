@@ -38,13 +38,12 @@ class Notifier:
         context = self.context
         self.published = ActiveAlerts.load(context.home) or self.published  # a lost file clears nothing
         if context.home_error:  # no beat can be written, so none can be believed
-            own = [
-                replace(
-                    heartbeats.unwritable_alert(context.home, context.home_error, self.config.language, now), since=0
-                )
-            ]
+            own = [heartbeats.unwritable_alert(context.home, context.home_error, self.config.language, now)]
         known = (*self.published.alerts, *self.published.results, *self.morning.pushes, *own)
-        active = list({alert.id: alert for alert in known}.values())
+        # The watchdog and this process may each find the home unwritable, and that is one alert.
+        active = list(
+            {each.id: replace(each, since=0) if each.id == heartbeats.HOME_ALERT else each for each in known}.values()
+        )
         wait = min([each.step(active, now, sweep=sweep) for each in self.destinations])
         errors = [f"{each.name}: {each.error}" for each in self.destinations if each.error]
         context.warning = "; ".join(errors)
@@ -58,12 +57,11 @@ class Notifier:
         self.morning.close()
 
     def _watch_watchdog(self, now: Now) -> tuple[list[Alert], float]:
-        """A start gives it a full allowance, but does not clear an alert that no beat has answered."""
         self._began = self._began or now
         limit, beat = self.config.watchdog.heartbeat_cold, heartbeats.read(self.context.home, "watchdog")
         told = any(key.startswith("heartbeat-watchdog@") for each in self.destinations for key in each.record.told)
         last = beat.awake_at() if beat else float("-inf")
-        left = (last if told else max(last, self._began.awake)) + limit - now.awake
+        left = heartbeats.time_left(last, self._began.awake, limit, now.awake, alerted=told)
         if left > 0:
             return [], left
         alert = heartbeats.cold_alert(self.context.home, "watchdog", self.config.language, now)

@@ -3,6 +3,8 @@
 import os
 import shutil
 import signal
+import subprocess
+import time
 from urllib.parse import quote
 
 import pytest
@@ -163,3 +165,24 @@ def test_a_dead_dispatcher_is_not_cleared_by_a_board_that_vanishes(world, phone)
     phone.hears("The board: working again")
     assert [alert["title"] for alert in world.alerts()] == ["dispatcher"]
     assert not phone.about("dispatcher: working again")
+
+
+def test_a_home_whose_disk_is_full_is_one_alert_and_no_service_is_killed(world, phone):
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "none", world.home], capture_output=True).returncode:
+        pytest.skip("it needs the right to mount a small disk")
+    try:
+        world.configure(watchdog={"heartbeat_every": "0.5s", "heartbeat_cold": "3s"})
+        world.up()
+        pids = list(map(world.pid, ALL))
+        subprocess.run(["cp", "/dev/zero", world.home / "filler"], capture_output=True)
+        world.card("Waits")
+        told = phone.hears("No space left")["at"]
+        world.until(lambda: time.monotonic() > told + 10)  # three times as long as it takes to count as frozen
+        assert (list(map(world.pid, ALL)), len(phone.pushes)) == (pids, 1)
+        (world.home / "filler").unlink()
+        phone.hears("working again")
+        world.wait("Waits", "done", attempts=0)
+        assert (list(map(world.pid, ALL)), len(phone.pushes)) == (pids, 2)
+    finally:
+        world.close()
+        subprocess.run(["umount", "--lazy", world.home], check=True)

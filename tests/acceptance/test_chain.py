@@ -14,6 +14,7 @@ from sereno.text.times import HOUR
 
 def test_a_night_on_each_broker(world, phone, engine, subscribe):
     world.configure(broker={"engine": engine}, notifier={"urls": [phone.url]})
+    world.card("Forgotten", column="running", age=24.5 * HOUR)
     up = world.up()
     services = world.json("status")["services"]
     assert len({each["pid"] for each in services.values()}) == 5
@@ -24,7 +25,6 @@ def test_a_night_on_each_broker(world, phone, engine, subscribe):
         "Unsure", script=f'grep -q "the first" "$SERENO_CARD_PATH" || exec sereno block "which draft?"\n{FINISH}'
     )
     world.card("Crashing", script="echo no such feed >&2; exit 3")
-    world.card("Forgotten", column="running", age=24.5 * HOUR)
     world.card("Broken", header="reason: a: b")
 
     good = world.wait("Good", "done", result="done", agent="worker")

@@ -27,9 +27,8 @@ def test_the_dispatcher_stops_and_nothing_restarts_it(board, phone, fate):
     board.run("broker", "watcher", "dispatcher", "watchdog", "notifier")
     board.until(lambda: phone.pings)
     if fate == "failing":
-        (board.home / "ledger.json").unlink()
-        (board.home / "ledger.json/in the way").mkdir(parents=True)
-        board.card("Diaria", "horario: diario 01:15", column="scheduled")
+        (board.home / "runs").write_text("in the way")
+        board.card("Tarea")
     else:
         board.kill("dispatcher", signal.SIGKILL if fate == "killed" else signal.SIGSTOP)
     alert = phone.hears("dispatcher (sin latido)")

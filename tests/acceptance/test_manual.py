@@ -10,7 +10,9 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from harness.diagram import diagram
 from harness.world import until
+from sereno.board.phases import Phase
 from sereno.config.load import parse_config
 from sereno.home.folder import Home
 from sereno.text.schedule import parse_schedule
@@ -112,3 +114,8 @@ def test_every_link_and_every_command_exists(world):
             target = (page.parent / file).resolve() if file else page
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], (page, anchor)
+
+
+def test_the_diagram_is_the_tables_and_every_phase_is_explained():
+    assert blocks("mermaid", "phases") == [diagram()]
+    assert [phase for phase in Phase if f"`{phase}`" not in PAGES[ROOT / "docs/phases.md"]] == []

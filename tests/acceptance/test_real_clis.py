@@ -1,4 +1,4 @@
-"""Claude Code and Codex themselves, against a mock API. `.ci/real-clis` installs them and runs this."""
+"""Claude Code and Codex themselves, against a mock API. `.ci/isolated` installs them and runs this."""
 
 import json
 import os
@@ -90,7 +90,7 @@ def test_it_takes_a_card_to_done_and_starts_nothing_that_the_vault_declares(worl
 def test_a_refusal_from_the_api_pauses_the_runner(world, night, api, kind, status, trouble):
     api.status = status
     run(world, night, column="pending", attempts=0, blocked=False)
-    assert json.loads((world.home / "ledger.json").read_text())["pauses"][kind]["trouble"] == trouble
+    assert world.history().pauses.get(kind).fault == trouble
 
 
 @only_claude

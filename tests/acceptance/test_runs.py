@@ -7,10 +7,9 @@ import signal
 import psutil
 import pytest
 
-from harness.world import FINISH, HANG, World, is_alive
+from harness.world import FINISH, GO, HANG, World, is_alive
 
 ONCE = '[ -e "$scripts/again" ] || { touch "$scripts/again"; %s; }\n'
-GO = 'until [ -e "$scripts/go" ]; do sleep 0.05; done\n'
 ALONE = """for pid in $(sed "s/ .*//" "$scripts/launches"); do
     [ $pid != $$ ] && ps -o stat= -p $pid | grep -qv Z && touch "$scripts/overlap"
 done

@@ -9,6 +9,9 @@ import time
 from contextlib import closing
 
 from harness.world import SERENO, World, until
+from sereno.board import state_field
+from sereno.board.phases import Phase
+from sereno.board.state_field import State
 from sereno.text import times
 
 PEERS = {"hermes": "hermes-agent==0.19.0", "huey": "huey==3.6.1", "backlog": "backlog.md@1.52.0"}
@@ -21,6 +24,7 @@ agent: worker
 claimed: {day}T01:15:00
 result: done
 outputs: ["[[Article {n}]]"]
+sereno: {state}
 ---
 Write article number {n}, from the notes of the week.
 
@@ -96,8 +100,11 @@ class Sereno(Contender):
 
     def seed(self, done, waiting=0):
         day = times.day(time.time() - 3 * times.DAY)
+        claim = state_field.claim_mark(f"{day}T01:15")
+        closed = State(Phase.CLOSED, 2, 1, int(times.moment(f"{day}T01:17")), run="h815aev3adcufqk", closed_claim=claim)
         for number in range(done):
-            (self.world.folder("done") / f"Article {number}.md").write_text(CLOSED.format(n=number, day=day))
+            text = CLOSED.format(n=number, day=day, state=state_field.written(closed, f"c{number}"))
+            (self.world.folder("done") / f"Article {number}.md").write_text(text)
         for number in range(waiting):
             self.world.card(f"Idea {number}", "not_before: 2999-01-01", f"Think about {number}.\n")
 

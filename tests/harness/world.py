@@ -14,12 +14,16 @@ import psutil
 import tomlkit
 
 from sereno.board import card as cards
+from sereno.board.phases import phase_of
+from sereno.home.folder import Home
+from sereno.home.history import History
 from sereno.text.vocabulary import Column, Folder, Language
 
 SERENO = str(Path(sys.executable).with_name("sereno"))
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin")
 FINISH = 'echo work > "out-$SERENO_CARD.md"; sereno done "out-$SERENO_CARD.md"'
 HANG = "sleep 600"
+GO = 'until [ -e "$scripts/go" ]; do sleep 0.05; done\n'
 
 # No agent CLI can be found on a PATH that holds only these.
 _TOOLS = "sh bash cat cp mv rm mkdir sleep touch env head tr yes grep sed wc ls date setsid flock git jq"
@@ -66,7 +70,7 @@ class World:
     def __init__(self, root, language="en", furnished=True):
         self.root, self.language = Path(root).resolve(), Language(language)
         self.vault, self.home, self.scripts = (self.root / name for name in ("Vault", "home", "scripts"))
-        self.board = self.vault / self.language.pick("Board", "Tablero")
+        self.board = self.vault / {"en": "Board", "es": "Tablero"}[language]
         for folder in (self.vault, self.scripts, self.root / "tools", self.root / "user"):
             folder.mkdir(parents=True)
         for tool in filter(None, map(shutil.which, _TOOLS.split())):
@@ -74,7 +78,7 @@ class World:
         (self.root / "tools/sereno").symlink_to(SERENO)
         self.env = {"PATH": str(self.root / "tools"), "HOME": str(self.root / "user"), "SERENO_HOME": str(self.home)}
         self.env |= {"LANG": "C.UTF-8"} | {name: os.environ[name] for name in ("TZ",) if name in os.environ}
-        self.started, self.config = [], {}
+        self.program, self.started, self.config = SERENO, [], {}
         (self.scripts / "agent.sh").write_text(_AGENT)
         (self.scripts / "launches").touch()
         self.script("default", FINISH)
@@ -131,6 +135,12 @@ class World:
 
         return until(attempt)
 
+    def phase(self, title):
+        return phase_of(self.read(title))
+
+    def history(self):
+        return History(Home(str(self.home)))
+
     def edit(self, title, old, new):
         assert old in self.text(title)
         self.save(self.path(title), self.text(title).replace(old, new, 1))
@@ -171,7 +181,7 @@ class World:
 
     def sereno(self, *arguments, ok=True, env=None, **options):
         options = {"input": "", "cwd": self.root, "timeout": 90, **options}
-        command = [SERENO, *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         ended = subprocess.run(command, env=self.env | (env or {}), capture_output=True, text=True, **options)
         assert "Traceback" not in ended.stderr, ended.stderr
         assert ok is None or (ended.returncode == 0) == ok, ended.stdout + ended.stderr
@@ -188,7 +198,9 @@ class World:
     def start(self, *arguments, prefix=()):
         with open(self.root / "output", "ab") as output:
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-            self.started.append(subprocess.Popen([*prefix, SERENO, *map(str, arguments)], env=self.env, **streams))
+            self.started.append(
+                subprocess.Popen([*prefix, self.program, *map(str, arguments)], env=self.env, **streams)
+            )
         return self.started[-1]
 
     def output(self):
@@ -208,8 +220,6 @@ class World:
         return started
 
     def pid(self, role):
-        from sereno.home.folder import Home
-
         return self.until(lambda: Home(str(self.home)).holder(role))
 
     def kill(self, role, number=signal.SIGKILL):

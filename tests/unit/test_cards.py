@@ -8,8 +8,7 @@ import unicodedata
 import pytest
 
 from harness.world import FINISH
-from sereno.notes import fields
-from sereno.notes.fields import read_bytes
+from sereno.notes import files
 from sereno.text import times
 from sereno.text.times import HOUR
 
@@ -179,14 +178,14 @@ def test_a_card_is_left_alone_until_the_typing_stops(world, night):
 
 def test_evicted_cards_are_reported_and_the_others_run(world, night, monkeypatch):
     world.configure(watchdog={"invalid_after": "0s"})
-    read = read_bytes
+    read = files.read_bytes
 
     def evicted(path):
         if "Cloud" in path:
             raise OSError(errno.EDEADLK, os.strerror(errno.EDEADLK))
         return read(path)
 
-    monkeypatch.setattr(fields, "read_bytes", evicted)
+    monkeypatch.setattr(files, "read_bytes", evicted)
     for number in range(70):
         world.card(f"Cloud {number}")
     world.save(world.folder("pending") / ".Old style.md.icloud", "")
@@ -194,7 +193,7 @@ def test_evicted_cards_are_reported_and_the_others_run(world, night, monkeypatch
     night.dispatch()
     assert world.launches() == ["Good"]
     assert len(night.watch()) == 71
-    monkeypatch.setattr(fields, "read_bytes", read)
+    monkeypatch.setattr(files, "read_bytes", read)
     assert [alert.title for alert in night.watch()] == ["Old style"]
 
 

@@ -8,7 +8,11 @@ import time
 import pytest
 
 from harness.world import FINISH, HANG
+from sereno.board import state_field
+from sereno.board.phases import Phase
+from sereno.board.state_field import State
 from sereno.home import folder, runs
+from sereno.home.history import History
 from sereno.system import disk
 from sereno.text.times import HOUR
 from sereno_dispatcher import retention
@@ -67,7 +71,8 @@ def test_a_failure_waits_for_retry_after(world, night):
     assert len(world.launches()) == 1
     night.passes(20)
     night.dispatch()
-    world.wait("Card", "pending", attempts=2, mark="exhausted")
+    world.wait("Card", "pending", attempts=2)
+    assert world.phase("Card") == "exhausted"
 
 
 def test_eight_hours_of_sleep_during_a_run_cost_nothing_and_raise_no_alert(world, night):
@@ -118,7 +123,14 @@ def test_a_kill_between_any_two_steps_runs_the_card_exactly_once(world, night_of
 
         return attempt
 
-    for module, name in ((disk, "move"), (disk, "exchange"), (disk, "sync"), (folder, "write_file"), (os, "symlink")):
+    for module, name in (
+        (disk, "move"),
+        (disk, "exchange"),
+        (disk, "sync"),
+        (folder, "write_file"),
+        (os, "symlink"),
+        (History, "save"),
+    ):
         monkeypatch.setattr(module, name, fatally(getattr(module, name)))
     night.dispatch()
     for fatal_step in itertools.count(1):
@@ -139,19 +151,10 @@ def test_a_kill_between_any_two_steps_runs_the_card_exactly_once(world, night_of
 
 
 def test_a_card_held_by_a_run_from_elsewhere_is_blocked_and_not_rerun(world, night):
-    log = "## Log\n- 2026-09-24 01:15 sereno: claimed by worker (run zzzzzabcdefghij)\n"
-    world.card("Card", "id: a\nagent: worker", f"Do it.\n{log}", column="running")
+    state = state_field.written(State(Phase.RUNNING, 1, 1, run="hzzzzabcdefghij"), "a")
+    world.card("Card", f"id: a\nagent: worker\nsereno: {state}", column="running")
     night.dispatch()
     assert "may still be alive" in world.wait("Card", "pending", blocked=True).reason
-
-
-def test_a_card_too_full_to_be_stamped_is_reported_and_stays_put(world, night):
-    world.configure(watchdog={"invalid_after": "0s"})
-    world.card("Full", body="x" * (2**20 - 5))
-    world.card("Good")
-    night.dispatch()
-    assert (world.titles("pending"), world.launches()) == (["Full"], ["Good"])
-    assert "larger than 1 MiB" in night.watch()[0].message
 
 
 def test_runs_and_logs_are_pruned_after_thirty_days(world, night):

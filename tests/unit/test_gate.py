@@ -99,7 +99,7 @@ def test_what_the_owner_does_by_hand(world, night):
     assert "was cancelled" in world.read("Follower").reason
     assert "does not exist" in world.read("Needy").reason
     assert (world.text("History"), world.text("Mine"), world.launches()) == (history, "Do it.\n", [])
-    assert world.read("Spent").mark == "exhausted"
+    assert world.phase("Spent") == "exhausted"
     world.edit("Spent", "blocked: true\n", "")
     night.dispatch()
     world.wait("Spent", "done", attempts=0)

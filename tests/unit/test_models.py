@@ -185,3 +185,20 @@ def test_a_command_that_lasts_ends_its_pause_unless_its_trouble_was_slow_to_show
         night.step()
     assert world.titles("running") == ["Card"]
     assert bool(world.json("status")["paused"]) == still_paused
+
+
+def test_a_card_that_always_exits_75_goes_stale_under_its_own_name_and_its_runner_stays_unpaused(world, night):
+    world.configure(dispatcher={"retry_after": "1m"}, watchdog={"stale_after": "4h", "invalid_after": "2m"})
+    world.card("Poison", script="echo busy >&2; exit 75")
+    seen = []
+    for step in range(20):
+        world.card(f"Good {step}", body=f"Do number {step}.")
+        night.dispatch()
+        alerts = [(alert.kind, alert.title, alert.id, alert.since) for alert in night.watch()]
+        seen += [alerts] if [alerts] != seen[-1:] else []
+        night.passes(HOUR / 3)
+    assert [[alert[:2] for alert in alerts] for alerts in seen if alerts] in (
+        [[("stale", "Poison")]],
+        [[("paused", "runner sh")], [("stale", "Poison")]],
+    )
+    assert (len(world.titles("done")), world.read("Poison").attempts) == (20, 0)

@@ -1,6 +1,5 @@
 """What is sent and when."""
 
-import json
 import os
 from datetime import datetime
 
@@ -13,7 +12,7 @@ from sereno.text import times
 from sereno.text.times import DAY, HOUR
 from sereno.text.vocabulary import Language
 from sereno_notifier.push import apprise_process, outbox
-from sereno_notifier.push.message import Entry, Message, Urgency
+from sereno_notifier.push.message import Entry, Push, Urgency
 from sereno_notifier.push.outbox import Delivered
 from sereno_notifier.push.send import Parcel, send
 
@@ -50,7 +49,7 @@ def test_an_all_clear_is_sent_once():
 
 
 def test_bark_gets_its_level_and_its_link(phone):
-    message = Message("title", [Entry("name", "text", LINK)], Urgency.URGENT)
+    message = Push("title", [Entry("name", "text", LINK)], Urgency.URGENT)
     assert send(f"bark://{phone.address}/device", message) == ""
     assert (phone.pushes[0]["level"], phone.pushes[0]["url"]) == ("timeSensitive", LINK)
 
@@ -58,7 +57,7 @@ def test_bark_gets_its_level_and_its_link(phone):
 def test_pushover_gets_its_priority_its_link_and_no_more_than_it_takes(phone, monkeypatch):
     url = f"pover://{'u' * 30}@{'t' * 30}"
     monkeypatch.setattr(type(apprise.Apprise.instantiate(url)), "notify_url", f"http://{phone.address}/")
-    message = Message("title", [Entry(f"card {n}", "x" * 300, LINK) for n in range(30)], Urgency.URGENT)
+    message = Push("title", [Entry(f"card {n}", "x" * 300, LINK) for n in range(30)], Urgency.URGENT)
     assert apprise_process.deliver(Parcel(url, message, os.getppid())) == ""
     [push] = phone.pushes
     assert (push["priority"], push["url"]) == ("1", LINK)
@@ -116,13 +115,13 @@ def test_a_result_outlasts_a_long_sleep_and_a_pause_is_not_cleared_by_one(world,
     night.dispatch()
     world.card("Unlucky", script="exit 75")
     night.dispatch()
-    since = json.loads((world.home / "ledger.json").read_text())["pauses"]["sh"]["since"]
+    since = world.history().pauses.get("sh").since
     night.sleeps(34 * HOUR)
     night.dispatch()
     night.watch()
     night.notify()
     assert phone.about("Question: done")
-    assert json.loads((world.home / "ledger.json").read_text())["pauses"]["sh"]["since"] == since
+    assert world.history().pauses.get("sh").since == since
 
 
 def test_a_report_that_cannot_be_written_is_an_alert(world, phone, night_of):

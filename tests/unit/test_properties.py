@@ -14,7 +14,7 @@ from sereno.notes.edit import Edit, apply
 from sereno.text import escape
 from sereno.text.schedule import parse_schedule
 from sereno.text.vocabulary import Column, Field, Language
-from sereno_notifier.push.message import Entry, Message
+from sereno_notifier.push.message import Entry, Push
 
 NOON = 1_790_000_040.0
 TRAPS = [
@@ -146,4 +146,4 @@ def test_slots_only_go_forward_and_the_latest_is_one_of_them(words, moment):
     st.integers(140, 4000),
 )
 def test_a_message_fits_any_limit(entries, limit):
-    assert 0 < len(Message("title", entries, more="and {} more").body(limit).encode()) <= limit
+    assert 0 < len(Push("title", entries, more="and {} more").body(limit).encode()) <= limit

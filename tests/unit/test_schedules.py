@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 from itertools import islice
 
@@ -156,3 +157,62 @@ def test_a_retried_copy_gets_its_own_nights_work(world, night_of):
     world.edit("Publish 2030-01-02 0200", "blocked: true", "blocked: false")
     night.dispatch()
     assert "Write 2030-01-02 0100" in world.prompt("Publish 2030-01-02 0200")
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "cause"), [("Digest", "", "it is empty"), ("Untitled", "Do it.", "untitled")]
+)
+def test_a_schedule_that_cannot_fire_is_reported(world, night, title, body, cause):
+    world.configure(watchdog={"invalid_after": "0s"})
+    world.card(title, "schedule: daily 01:15", body, "scheduled")
+    night.dispatch()
+    assert [cause in alert.message for alert in night.watch()] == [True]
+
+
+def test_the_next_report_tells_of_a_deleted_schedule_and_not_of_a_renamed_or_broken_one(world, night):
+    for title in ("Deleted", "Renamed", "Broken"):
+        world.card(title, "schedule: daily 01:15", column="scheduled")
+    night.dispatch()
+    night.restart()
+    world.path("Deleted").unlink()
+    world.path("Renamed").rename(world.folder("scheduled") / "New.md")
+    world.edit("Broken", "schedule:", "a: b: c\nschedule:")
+    night.dispatch()
+    assert re.findall(r"\*\*(\w+)\*\* .* was deleted", world.sereno("report").stdout) == ["Deleted"]
+
+
+@pytest.mark.parametrize(("words", "hours"), [("every 30m", 0.5), ("daily 09:00", 24 + 9)])
+def test_a_move_west_shifts_no_slot_by_more_than_the_zone(world, night_of, zone, words, hours):
+    zone("Europe/Madrid")
+    world.card("Digest", f"schedule: {words}\nlast_run: 2030-01-02T08:45", column="scheduled")
+    night = night_of(world, "2030-01-02T09:00:01")
+    night.dispatch()
+    night.restart()
+    zone("America/Los_Angeles")
+    for seconds, copies in ((hours * HOUR - 60, 1), (60, 2)):
+        night.passes(seconds)
+        night.dispatch()
+        assert len(world.launches()) == copies
+
+
+def test_a_slot_fired_under_a_wrong_clock_is_reported_and_can_be_put_right(world, night_of):
+    world.configure(watchdog={"invalid_after": "0s"})
+    world.card("Digest", "schedule: daily 01:15\nlast_run: 2030-01-01T01:15", column="scheduled")
+    night = night_of(world, "2040-01-01T09:00")
+    night.dispatch()
+    night.wall = datetime(2030, 1, 1, 10).timestamp()
+    night.dispatch()
+    assert ["delete `last_run`" in alert.message for alert in night.watch()] == [True]
+    world.edit("Digest", "last_run: 2040-01-01T01:15:00\n", "")
+    for _ in range(2):
+        night.dispatch()
+        night.passes(DAY)
+    assert (world.launches()[-1], night.watch()) == ("Digest 2030-01-02 0115", [])
+
+
+def test_a_bullet_typed_under_a_schedules_log_reaches_its_copies(world, night_of):
+    log = "## Log\n- 2029-12-31 01:15 sereno: slots missed: 1\n- skip the sports pages\n"
+    world.card("Digest", "schedule: daily 01:15\nlast_run: 2030-01-01T01:15", f"Sum up.\n{log}", "scheduled")
+    night_of(world, "2030-01-02T02:00").dispatch()
+    assert "Sum up.\n- skip the sports pages\n\n## Log" in world.prompt("Digest 2030-01-02 0115")
+    assert "slots missed" not in world.text("Digest 2030-01-02 0115")

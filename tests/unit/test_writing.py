@@ -1,6 +1,7 @@
 """A write loses no save, and input past a limit is refused by name."""
 
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -8,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.world import SERENO
+from harness.world import FINISH, SERENO
 from sereno.errors import SerenoError
-from sereno.operations import agent, user
+from sereno.operations import agent
+from sereno.operations.claim import claim
 from sereno.rules.readiness import why_waiting
 from sereno.system import disk
 from sereno.workspace.state import BoardState
@@ -100,9 +102,9 @@ def test_every_note_of_a_real_vault_closes_with_its_bytes_intact_or_is_held(worl
         path = world.save(world.folder("pending") / f"{title}.md", before)
         state = BoardState(workspace, workspace.writer.clock())
         try:
-            user.claim(state, "me", title)
+            claim(state, "me", title)
         except SerenoError:
-            outcomes.append(why_waiting(world.read(title), state, outside=True).text)
+            outcomes.append(why_waiting(world.read(title), state, outside=True).text.english)
             assert path.read_bytes() == before
             path.unlink()
             continue
@@ -122,3 +124,33 @@ def test_a_mount_that_refuses_the_rename_flags_still_overwrites_nothing(world, n
     night.dispatch()
     assert (world.text("Card"), world.read("Card 2").result) == ("History.\n", "done")
     assert len(list(world.board.rglob("Card*"))) == 2
+
+
+@pytest.mark.parametrize("full_of", ["instructions", "header", "log"])
+def test_a_card_at_a_limit_still_closes(world, night, full_of):
+    line = "- 2026-09-24 01:15 me: " + "x" * 976 + "\n"
+    header = "long: " + "x" * (2**16 - 10) if full_of == "header" else ""
+    body = {"instructions": "x" * (2**20 - 5), "log": "Do it.\n## Log\n" + line * 1048}.get(full_of, "Do it.")
+    world.card("Full", header, body)
+    night.dispatch()
+    world.wait("Full", "done", result="done", flaw=None)
+
+
+def test_a_log_that_would_outgrow_its_card_moves_its_oldest_lines_to_a_note(world, workspace):
+    path = world.card("Card", body="Do it.\n## Log\n- my own bullet\n")
+    for number in range(600):
+        agent.log(workspace, "Card", f"line{number}. " + "x" * 3900)
+    everything = "".join(each.read_text() for each in (*sorted(world.folder("reports").iterdir()), path))
+    assert re.findall(r"line(\d+)\.", everything) == list(map(str, range(600)))
+    assert "\nDo it.\n## Log\n- my own bullet\n" in path.read_text()
+    assert "its oldest lines are now in [[Card log " in path.read_text()
+
+
+@pytest.mark.parametrize("question", ["And in French?\n", "## Follow-up\n\nAnd in French?"])
+def test_a_card_that_is_run_again_reads_in_the_order_in_which_things_happened(world, night, question):
+    world.card("Card", script=f'{FINISH} --say "answer $(wc -l < "$scripts/launches")"')
+    night.dispatch()
+    world.save(world.path("Card"), f"{world.text('Card')}\n{question}")
+    world.drag("Card", "pending")
+    night.dispatch()
+    assert re.findall(r"answer \d|French", world.text("Card")) == ["answer 1", "French", "answer 2"]

@@ -3,16 +3,21 @@
 import os
 import re
 from contextlib import suppress
+from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sereno.board import state_field
+from sereno.board.phases import FINISHED
+from sereno.board.state_field import State
 from sereno.errors import Flaw, Flawed
-from sereno.notes import body, fields, header, near_misses
-from sereno.notes.body import SERENO, LogLine
-from sereno.notes.fields import Fields, decode, read_text, unreadable
+from sereno.notes import body, files, header, near_misses
+from sereno.notes.body import SERENO, Body, LogLine
+from sereno.notes.fields import Fields
+from sereno.text.catalogue import flaws
 from sereno.text.escape import clipped, short_hash
-from sereno.text.vocabulary import CLOSING, Column, Field, Mark, Priority, Result, fold, squash
+from sereno.text.vocabulary import Column, Field, Priority, Result, fold, squash
 
 # Sereno ends the mtime of its own writes in these nanoseconds, so that any process can tell them
 # from a person's typing. A file system that rounds them away only makes the card wait for `settle`.
@@ -20,15 +25,10 @@ OWN_WRITE = 737_300
 
 Signature = tuple[int, int, int, int]  # inode, size, mtime and ctime: if none changed, neither did the file
 
-_MINUTE = 61  # with a second for the write
 _SAFE_ID = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
 _COPY_ID = re.compile(r"(.+)--(\d{9,11})")
-_MARKS = {spelling: mark for mark in Mark for spelling in mark.spellings}
-_MARK = re.compile(f"({'|'.join(_MARKS)})\\b")
-_RENAMED = re.compile(r"(?:renamed|renombrada): .*?'(.+)'")
 # What editors change by themselves: a list's marker, a table's rule and a block's id.
 _LAYOUT = re.compile(r"(?m)^[ \t]*+(?:[-*+](?!\S|[ \t]*+\d)|\|[-|: \t]*+\r*$)| \^[a-z0-9]{6}\r*$")
-_RUN = re.compile(r"\((?:run|ejecución) ([a-z0-9]+)\)$")
 
 
 class Card(Struct, frozen=True, array_like=True, gc=False):
@@ -58,16 +58,17 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     attempts: int = 0
     cost: float = 0.0
     last_run: float | None = None
+    run_again: bool = False
+    state: State | None = None  # its `sereno` field
+    claim_mark: str = ""
     digest: str = ""  # of the instructions; empty if there are none
-    lines: int = 0  # in the log
+    fingerprint: str = ""  # of its bytes and its mtime, which a rename keeps; only while it has no id
+    # The log is for people. These serve to show it, to tell that it has grown, and to guess an age.
+    lines: int = 0
     first_logged_at: float = 0.0
     logged_at: float = 0.0
-    mark: Mark | None = None
-    marked_at: float = 0.0
-    claims: int = 0
-    run: str = ""  # the run that its last claim names
-    said: str = ""  # the last line since that claim that is not Sereno's
-    former: str = ""  # its folded name before a move had to add a suffix
+    said: str = ""  # the last line since its claim that is not Sereno's
+    said_at: float = 0.0
 
     @property
     def modified(self) -> float:
@@ -93,22 +94,41 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
         return self.signature[2] % 1_000_000 == OWN_WRITE
 
     @property
-    def changed_state(self) -> float:
-        """When its last mark was logged."""
-        return self.to_the_second(self.marked_at)
+    def claims(self) -> int:
+        return self.state.claims if self.state else 0
 
-    def to_the_second(self, minute: float) -> float:
-        """A log line has only its minute. If Sereno wrote the file within that minute, that is when."""
-        return self.modified if self.own_write and 0 <= self.modified - minute < _MINUTE else minute
+    @property
+    def run(self) -> str:
+        return self.state.run if self.state else ""
+
+    @property
+    def serial(self) -> int:
+        """A card with a `result` and no state has at least got further than one with neither."""
+        return self.state.serial if self.state else int(self.result is not None)
+
+    @property
+    def former(self) -> str:
+        """Its folded name before a move had to add a suffix."""
+        suffix = f" {self.state.suffix}" if self.state and self.state.suffix else None
+        return self.name.removesuffix(suffix) if suffix and self.name.endswith(suffix) else ""
 
     @property
     def last_change(self) -> float:
-        """The best that the file alone can say of when it came to where it is."""
-        return self.changed_state or self.logged_at or self.modified
+        """When its phase began; or, for a card that Sereno has not written, a guess."""
+        if self.state is None:
+            return max(self.claimed or 0, self.logged_at) or self.modified
+        # The field holds whole seconds. If Sereno wrote the file within that second, that is when.
+        return self.modified if self.own_write and 0 <= self.modified - self.state.at < 1 else self.state.at
+
+    @property
+    def recorded_as_closed(self) -> bool:
+        state = self.state
+        return state is not None and state.phase in FINISHED and self.claim_mark in ("", state.closed_claim)
 
     @property
     def closed(self) -> bool:
-        return self.mark in CLOSING and self.column is Column.DONE
+        """By Sereno, and still in done."""
+        return self.column is Column.DONE and self.recorded_as_closed
 
     @property
     def copy_of(self) -> tuple[str, int] | None:
@@ -146,35 +166,38 @@ def blank(path: str, column: Column, signature: Signature, flaw: Flaw | None = N
 def load(vault: str, path: str, column: Column) -> Card:
     """Read a card. Only a file that is not there raises; any other trouble is the card's flaw."""
     try:
-        data, status = fields.read_bytes(f"{vault}/{path}")
+        data, status = files.read_bytes(f"{vault}/{path}")
     except (FileNotFoundError, NotADirectoryError):
         raise
     except (OSError, Flawed) as error:
         inode, _, mtime, ctime = signature_of(os.lstat(f"{vault}/{path}"))
-        return blank(path, column, (inode, -1, mtime, ctime), unreadable(error))  # never current
+        return blank(path, column, (inode, -1, mtime, ctime), files.unreadable(error))  # never current
     return parse(path, column, signature_of(status), data)
 
 
-def read_log(vault: str, card: Card) -> list[LogLine]:
+def read_body(vault: str, card: Card) -> Body:
     """Empty if the card has gone, or cannot be read."""
     with suppress(OSError, Flawed):
-        text = read_text(f"{vault}/{card.path}")
-        return body.read(text, header.read(text).body).log
-    return []
+        text = files.read_text(f"{vault}/{card.path}")
+        return body.read(text, header.read(text).body)
+    return Body("", [], None)
 
 
 def parse(path: str, column: Column, signature: Signature, data: bytes) -> Card:
     card = blank(path, column, signature)
     try:
-        text = decode(data)
+        text = files.decode(data)
         parsed = header.read(text)
-        values = Fields(parsed, Field)
+        values = Fields(parsed.entries, Field)
     except Flawed as error:
         return replace(card, flaw=error.flaw)
     content = body.read(text, parsed.body)
     card = _with_log(_with_fields(card, values), content.log)
-    flaw = values.flaw or near_misses.in_header(values.others) or near_misses.in_body(text, parsed)
-    return replace(card, flaw=flaw, digest=_digest(content.instructions))
+    flaw = values.flaw or near_misses.in_header(values.others) or near_misses.in_body(text)
+    if len(data) > files.MAX_BYTES and len(content.instructions.encode()) > files.MAX_BYTES:
+        flaw = Flaw(0, flaws.TOO_LARGE)
+    fingerprint = "" if card.id else f"{crc32(data):x} {len(data)} {signature[2]}"
+    return replace(card, flaw=flaw, digest=_digest(content.instructions), fingerprint=fingerprint)
 
 
 def _with_fields(card: Card, values: Fields[Field]) -> Card:
@@ -204,6 +227,9 @@ def _with_fields(card: Card, values: Fields[Field]) -> Card:
         attempts=values.count(Field.ATTEMPTS) or 0,
         cost=values.dollars(Field.COST) or 0.0,
         last_run=values.moment(Field.LAST_RUN),
+        run_again=values.flag(Field.RUN_AGAIN),
+        state=_state(values, card_id),
+        claim_mark=state_field.claim_mark(values.text(Field.CLAIMED)),
     )
 
 
@@ -216,38 +242,24 @@ def _blocking_text(values: Fields[Field]) -> str:
     return "" if squash(text) in ("false", "no", "falso", "falsa") else text
 
 
-def mark_of(line: LogLine) -> Mark | None:
-    found = _MARK.match(line.text) if line.who == SERENO else None
-    return _MARKS[found[1]] if found else None
+def _state(values: Fields[Field], card_id: str) -> State | None:
+    entry = values.entries.get(Field.SERENO)
+    return state_field.read(entry.value, card_id) if entry and isinstance(entry.value, str) else None
 
 
 def _with_log(card: Card, log: list[LogLine]) -> Card:
     if not log:
         return card
-    last, marked_at, claims, run, said, former = None, 0.0, 0, "", "", ""
-    for line in log:
-        if line.who != SERENO:
-            said = line.text
-        elif mark := mark_of(line):
-            last, marked_at = mark, line.at
-            if mark is Mark.CLAIMED:
-                named = _RUN.search(line.text)
-                claims, run, said = claims + 1, named[1] if named else "", ""
-        elif renamed := _RENAMED.fullmatch(line.text):
-            former = fold(renamed[1])
-    if last in CLOSING and (card.claimed or 0) > marked_at + _MINUTE:  # an agent has since taken it by hand
-        last = None
+    since = (card.claimed or 0) // 60 * 60  # a log line has only its minute
+    spoken = next((line for line in reversed(log) if line.who != SERENO and line.at >= since), LogLine(0.0, "", ""))
+    logged_at = max(line.at for line in log)
     return replace(
         card,
         lines=len(log),
         first_logged_at=log[0].at,
-        logged_at=max(line.at for line in log),
-        mark=last,
-        marked_at=marked_at,
-        claims=claims,
-        run=run,
-        said=clipped(said, 400),
-        former=former,
+        logged_at=logged_at,
+        said=clipped(spoken.text, 400),
+        said_at=spoken.at,
     )
 
 

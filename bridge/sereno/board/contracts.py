@@ -1,4 +1,4 @@
-"""Whether the notes in a contract's folder keep it."""
+"""Contracts, which say what one agent hands to another, and whether the notes in their folders keep them."""
 
 import os
 from collections.abc import Iterator
@@ -6,47 +6,73 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sereno.board.card import Signature, signature_of
 from sereno.board.folders import is_note, notes_under
-from sereno.board.profiles import Contract
-from sereno.errors import Flawed
-from sereno.notes import header
-from sereno.notes.fields import MAX_BYTES, decode, unreadable
-from sereno.notes.links import Vault
-from sereno.text.vocabulary import Language, fold, squash
+from sereno.board.note_folder import NamedNote
+from sereno.errors import Flaw, Flawed
+from sereno.notes import files, header, whole
+from sereno.notes.fields import Fields
+from sereno.notes.links import Vault, target
+from sereno.text.catalogue import flaws
+from sereno.text.message import Message, joined
+from sereno.text.vocabulary import Term, fold, squash
+
+
+class ContractField(Term):
+    FOLDER = "folder", "carpeta"
+    REQUIRES = "requires", "requiere"
+    IGNORE = "ignore", "ignora"
+
+
+class Contract(NamedNote, frozen=True):
+    folder: str = ""
+    requires: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
 
 
 class Breach(Struct, frozen=True):
     path: str
-    cause: str
+    cause: Message
     modified: float
 
 
-class ContractChecker:
-    """Remembers each note's verdict until the note or the contract changes."""
+def read_contract(bare: Contract, values: Fields[ContractField]) -> Contract:
+    folder = values.name(ContractField.FOLDER).removeprefix("./").strip("/")
+    if ".." in folder.split("/") or folder.startswith("~"):
+        values.reject(ContractField.FOLDER, flaws.A_VAULT_FOLDER)
+    requires = values.words(ContractField.REQUIRES)
+    ignore = tuple(fold(target(pattern)) for pattern in values.words(ContractField.IGNORE))
+    flaw = values.flaw or (None if folder else Flaw(0, flaws.NO_FOLDER))
+    return replace(bare, folder=folder, requires=requires, ignore=ignore, flaw=flaw)
 
-    def __init__(self, vault: Vault, language: Language) -> None:
-        self.vault, self.language = vault, language
-        self._causes: dict[str, dict[tuple[Signature, tuple[str, ...]], str]] = {}
+
+class ContractChecker:
+    """Remembers that a note keeps its contract until either changes."""
+
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+        self._kept: dict[str, set[tuple[Signature, tuple[str, ...]]]] = {}
 
     def breaches(self, contract: Contract) -> Iterator[Breach]:
         folder = self.vault.folder(contract.folder) if not contract.flaw else None
-        known, causes = self._causes.get(contract.path, {}), {}
+        known, kept = self._kept.get(contract.path, set()), set()
         for file in notes_under(folder) if folder else ():
             with suppress(FileNotFoundError):
                 if self._covers(contract, file):
                     status = os.stat(file)
                     key = signature_of(status), contract.requires
-                    cause = causes[key] = "" if known.get(key) == "" else self._cause(contract, file)
-                    if cause:
+                    if key not in known and (cause := _cause(contract, file)):
                         yield Breach(self._shown(file), cause, min(status.st_mtime, status.st_ctime))
-        self._causes[contract.path] = causes
+                    else:
+                        kept.add(key)
+        self._kept[contract.path] = kept
 
-    def breach(self, contract: Contract, file: str) -> str:
+    def breach(self, contract: Contract, file: str) -> Message | None:
         """Why this one file breaks the contract, if it falls under it and does."""
-        cause = self._cause(contract, file) if not contract.flaw and self._covers(contract, file) else ""
-        return cause and f"{self._shown(file)} {cause}"
+        cause = _cause(contract, file) if not contract.flaw and self._covers(contract, file) else None
+        return cause and joined([self._shown(file), cause])
 
     def _shown(self, file: str) -> str:
         return os.fsencode(file.removeprefix(self.vault.root + "/")).decode(errors="replace")
@@ -60,25 +86,19 @@ class ContractChecker:
         patterns = [pattern.rstrip("/") for pattern in contract.ignore]
         return not any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
-    def _cause(self, contract: Contract, file: str) -> str:
-        say = self.language.pick
-        breaks = say(f"breaks the contract '{contract.name}'", f"incumple el contrato '{contract.name}'")
-        try:
-            parsed = header.read(_head(file))
-        except (OSError, Flawed) as error:
-            return f"{breaks}: {unreadable(error).told(self.language)}"
-        filled = {squash(e.key) for e in parsed.entries if e.value is None or "".join(e.value).strip()}
-        missing = ", ".join(f"`{name}`" for name in contract.requires if squash(name) not in filled)
-        if not missing:
-            return ""
-        if not parsed.fenced:
-            return f"{breaks}: " + say(
-                f"it has no header. Add one with {missing}.", f"no tiene cabecera. Ponle una con {missing}."
-            )
-        return f"{breaks}: " + say(f"fill in {missing} in its header.", f"rellena {missing} en su cabecera.")
+
+def _cause(contract: Contract, file: str) -> Message | None:
+    try:
+        note = whole.read(_head(file))
+    except (OSError, Flawed) as error:
+        return flaws.BREAKS_CONTRACT(name=contract.name, cause=files.unreadable(error).message)
+    filled = {squash(entry.key) for entry in note.entries if entry.value is None or "".join(entry.value).strip()}
+    missing = ", ".join(f"`{name}`" for name in contract.requires if squash(name) not in filled)
+    fix = flaws.NEEDS_FIELDS if note.fenced else flaws.NEEDS_HEADER
+    return flaws.BREAKS_CONTRACT(name=contract.name, cause=fix(fields=missing)) if missing else None
 
 
 def _head(file: str) -> str:
     """Enough to hold any header, since an article may be larger than a card."""
     with open(file, "rb") as opened:
-        return decode(b"".join(opened.readlines(2 * header.MAX_BYTES))[:MAX_BYTES])
+        return files.decode(b"".join(opened.readlines(2 * header.MAX_BYTES))[: files.MAX_BYTES])

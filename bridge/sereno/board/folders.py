@@ -1,9 +1,12 @@
 """Where a board keeps what. Paths are relative to the vault, with forward slashes."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable
 
-from sereno.errors import BoardUnavailable
+from sereno.errors import BoardUnavailable, cause_of
+from sereno.system import disk
+from sereno.text.catalogue import troubles
 from sereno.text.vocabulary import Column, Folder, Language
 
 
@@ -11,10 +14,13 @@ def is_note(name: str) -> bool:
     return name[-3:].lower() == ".md" and not name.startswith((".", "~syncthing~"))
 
 
-def notes_under(folder: str) -> Iterator[str]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name[0] != ".")
-        yield from (f"{parent}/{name}" for name in sorted(files) if is_note(name))
+def notes_under(folder: str) -> list[str]:
+    return sorted(path for path, entry in disk.files_under(folder, folder + "/") if is_note(entry.name))
+
+
+def count_by_column(columns: Iterable[Column], done: int = 0) -> dict[Column, int]:
+    counts = Counter(columns) + Counter({Column.DONE: done})
+    return {column: counts[column] for column in Column}
 
 
 class Board:
@@ -31,27 +37,25 @@ class Board:
             with os.scandir(self.root) as entries:
                 names = sorted(entry.name for entry in entries if entry.is_dir())
         except OSError as error:
-            raise BoardUnavailable(
-                self.language.pick(
-                    f"The board {self.root} cannot be read ({error.strerror}). Put it back, or run `sereno init`.",
-                    f"No se puede leer el tablero {self.root} ({error.strerror}). Repónlo, o usa `sereno init`.",
-                )
-            ) from None
+            raise BoardUnavailable(troubles.BOARD_UNREADABLE(path=self.root, cause=cause_of(error))) from None
         return {f"{self.name}/{name}": role for name in names if (role := Column.read(name) or Folder.read(name))}
 
     def require_writable(self) -> None:
         for folder in (self.root, *map(self.absolute, self.columns())):
-            space = os.statvfs(folder)
-            if not os.access(folder, os.W_OK) or (space.f_blocks and not space.f_bavail):
-                raise BoardUnavailable(
-                    self.language.pick(
-                        f"{folder} cannot be written. Free some disk space, or mend its permissions.",
-                        f"No se puede escribir en {folder}. Libera espacio, o revisa sus permisos.",
-                    )
-                )
+            if not os.access(folder, os.W_OK) or not disk.free_space(folder):
+                raise BoardUnavailable(troubles.UNWRITABLE(path=folder))
 
     def columns(self) -> dict[str, Column]:
         return {folder: role for folder, role in self.folders().items() if isinstance(role, Column)}
+
+    def notes_in(self, *columns: Column) -> list[tuple[str, Column]]:
+        """The path and the column of each card there, without reading any."""
+        return [
+            (file.removeprefix(self.vault + "/"), column)
+            for folder, column in self.columns().items()
+            if column in columns
+            for file in notes_under(self.absolute(folder))
+        ]
 
     def folders_of(self, role: Column | Folder) -> list[str]:
         return [folder for folder, found in self.folders().items() if found is role]

@@ -1,102 +1,148 @@
-"""The changes of state that a card can go through: the fields that each sets, and the line that it logs."""
+"""One table says what each event does in each phase: the next phase, the column, the fields and the log line."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from enum import StrEnum
 
-from sereno.board.card import Card
-from sereno.board.writer import BoardWriter
-from sereno.home.runs import Job
-from sereno.notes import header
-from sereno.notes.body import SERENO, LogLine
-from sereno.notes.edit import Edit, Setting
-from sereno.notes.fields import Fields, read_text
-from sereno.text.vocabulary import BLOCKING, CLOSING, Column, Field, Mark
+from msgspec import Struct
 
-
-def speaker(name: str) -> str:
-    """A name as it signs a log line. No agent signs as Sereno, whose lines are the card's memory."""
-    name = " ".join(name.replace(":", " ").split())[:60].strip("-*[]—–· ") or "agent"
-    return f"{name} (agent)" if name.casefold() == SERENO else name
+from sereno.board.phases import FINISHED, IN_RUN, READY, STOPPED, Phase
+from sereno.errors import SerenoError
+from sereno.notes.edit import Setting
+from sereno.text.catalogue import log_lines, refusals
+from sereno.text.message import Message
+from sereno.text.vocabulary import Column, Field, Result
 
 
-def stamp(writer: BoardWriter, card: Card, job: Job, remark: str = "") -> Card:
-    return writer.write(card, stamping(writer, card, job, remark))
+class Event(StrEnum):
+    """Those that can end a run are also its outcome, in the history and in `sereno show`."""
+
+    STARTED = "started"  # the dispatcher takes the card
+    CLAIMED = "claimed"  # an outside agent does
+    OVERWRITTEN = "overwritten"  # an older copy is saved over it during its run
+    ASKED = "asked"  # its agent blocks it, and is still alive
+    REPORTED = "reported"  # its agent says that it is done, and is still alive
+    DONE = "done"
+    NOTHING = "nothing"
+    MANUAL = "manual"  # its owner closes it
+    CANCELLED = "cancelled"
+    BLOCKED = "blocked"
+    TICKED = "ticked"  # its owner has ticked `blocked`
+    EXHAUSTED = "exhausted"
+    FAILED = "failed"
+    DEFERRED = "deferred"
+    RETURNED = "returned"  # it goes back to the queue, and spends no attempt
+    UNBLOCKED = "unblocked"
+    RUN_AGAIN = "run again"  # it had come back, and its owner wants it run all the same
 
 
-def stamping(writer: BoardWriter, card: Card, job: Job, remark: str = "") -> Edit:
-    """Says who holds the card. What an earlier run left goes into the log before it is cleared."""
-    say = writer.language.pick
-    result = card.result.spelled(writer.language) if card.result else ""
-    old = {Field.RESULT: result, Field.OUTPUTS: ", ".join(card.outputs), Field.REASON: card.reason}
-    old |= {Field.AGENT: card.agent} if card.mark is None and not remark else {}
-    left = {field: text for field, text in old.items() if text and not card.blocked}
-    lines = [writer.line(remark)] if remark else []
-    if left:
-        values = "; ".join(f"{field.spelled(writer.language)}: {text}" for field, text in left.items())
-        lines.append(writer.line(say("cleared from before: ", "se borra lo anterior: ") + values))
-    run = say(f" (run {job.run})", f" (ejecución {job.run})") if job.runner else ""
-    lines.append(writer.line(say("claimed by ", "reclamada por ") + speaker(job.agent) + run))
-    fields: dict[Field, Setting] = {Field.ID: job.card} if card.id != job.card else {}
-    fields |= {**dict.fromkeys(left), Field.AGENT: job.agent, Field.CLAIMED: job.claimed}
-    if card.mark in CLOSING and card.attempts:
-        fields[Field.ATTEMPTS] = 0
-    return Edit(fields, lines)
+class Step(Struct, frozen=True):
+    phase: Phase
+    column: Column | None  # None leaves it where it is
+    fields: Mapping[Field, Setting]  # those that the event alone decides
+    line: Message | None
 
 
-def stamp_again(writer: BoardWriter, card: Card, job: Job) -> Card:
-    remark = writer.language.pick(
-        "an older copy was saved over this card during its run",
-        "se ha guardado encima una copia antigua durante la ejecución",
-    )
-    return stamp(writer, card, job, remark)
+_Fields = dict[Field, Setting]
+_TAKEN: _Fields = {Field.RESULT: None, Field.OUTPUTS: None, Field.REASON: None}
+_LET_GO: _Fields = {Field.AGENT: None, Field.CLAIMED: None, Field.RESULT: None}
+_QUEUED: _Fields = _LET_GO | {Field.REASON: None}
+_STOPPED: _Fields = _LET_GO | {Field.BLOCKED: True}
+_FRESH: _Fields = {Field.ATTEMPTS: 0, Field.REASON: None, Field.BLOCKED: False}
+
+_SCHEDULE = frozenset({Phase.SCHEDULED})
+_REOPENED = frozenset({Phase.REOPENED})
+_ARRIVED = frozenset({Phase.ARRIVED})
+_ASKING = frozenset({Phase.ASKING})
+_PENDING = READY | STOPPED | {Phase.ANSWERED, Phase.WITHDRAWN}
+_OUTSIDE = frozenset({Phase.CLAIMED, Phase.PARKED})
+_OPEN = _PENDING | IN_RUN | _OUTSIDE | _ARRIVED
+_WITHOUT_RUN = _SCHEDULE | _PENDING | _OUTSIDE | _ARRIVED | FINISHED
+
+_Row = dict[frozenset[Phase], Step | Message]  # a message is the refusal
 
 
-def release(
-    writer: BoardWriter,
-    card: Card,
-    mark: Mark,
-    detail: str,
-    fields: Mapping[Field, Setting] = {},
-    lines: Sequence[LogLine] = (),
-) -> Card:
-    """Close the card or hand it back, as the mark says. For a blocking mark, `detail` is the reason."""
-    changes: dict[Field, Setting]
-    if mark in CLOSING:
-        changes = {Field.RESULT: CLOSING[mark]} | ({Field.BLOCKED: False} if card.blocked else {})
-    else:
-        changes = {Field.AGENT: None, Field.CLAIMED: None, Field.RESULT: None}
-    if mark in BLOCKING:
-        changes |= ({} if card.blocked else {Field.BLOCKED: True}) | {Field.REASON: writer.tidy(detail)}
-    elif mark not in CLOSING and card.reason:
-        changes[Field.REASON] = None
-    if Field.REASON in changes and card.reason and card.reason not in detail:
-        lines = [*lines, writer.line(reason_was(writer, card))]
-    edit = Edit({**changes, **fields}, [*lines, writer.mark(mark, detail)])
-    return writer.shift(card, destination(card, mark), edit)
+def _claim(phase: Phase, line: Message) -> _Row:
+    return {
+        READY - _REOPENED: Step(phase, Column.RUNNING, _TAKEN, line),
+        _REOPENED: Step(phase, Column.RUNNING, _TAKEN | {Field.ATTEMPTS: 0}, line),
+        (_WITHOUT_RUN - READY) | IN_RUN: refusals.IS_NOT_READY,
+    }
 
 
-def destination(card: Card, mark: Mark) -> Column:
-    if mark in CLOSING:
-        return Column.DONE
-    return Column.SCHEDULED if card.column is Column.SCHEDULED else Column.PENDING
+def _close(phase: Phase, result: Result, line: Message) -> _Row:
+    return {
+        _OPEN: Step(phase, Column.DONE, {Field.RESULT: result, Field.BLOCKED: False}, line),
+        _SCHEDULE: refusals.IS_A_SCHEDULE,
+        FINISHED: refusals.IS_CLOSED,
+    }
 
 
-def unblock(writer: BoardWriter, card: Card, how: str) -> Card:
-    say = writer.language.pick
-    details = [how]
-    if card.attempts:
-        details.append(say(f"attempts go from {card.attempts} back to 0", f"los intentos pasan de {card.attempts} a 0"))
-    if card.reason:
-        details.append(reason_was(writer, card))
-    fields: dict[Field, Setting] = {Field.ATTEMPTS: 0, Field.REASON: None}
-    fields |= {Field.BLOCKED: False} if card.blocked else {}
-    return writer.write(card, Edit(fields, [writer.mark(Mark.UNBLOCKED, "; ".join(details))]))
+def _in_run(step: Step) -> _Row:
+    return {IN_RUN: step, _WITHOUT_RUN: refusals.HAS_NO_RUN}
 
 
-def reason_was(writer: BoardWriter, card: Card) -> str:
-    return writer.language.pick("the reason was: ", "el motivo era: ") + card.reason
+_ROWS: dict[Event, _Row] = {
+    Event.STARTED: _claim(Phase.RUNNING, log_lines.STARTED),
+    Event.CLAIMED: _claim(Phase.CLAIMED, log_lines.CLAIMED),
+    Event.OVERWRITTEN: {_WITHOUT_RUN | IN_RUN: Step(Phase.RUNNING, None, {}, log_lines.STARTED)},
+    Event.ASKED: _in_run(Step(Phase.ASKING, None, {Field.RESULT: None, Field.BLOCKED: True}, None)),
+    Event.REPORTED: _in_run(Step(Phase.RUNNING, None, {Field.BLOCKED: False}, None)),
+    Event.DONE: _close(Phase.CLOSED, Result.DONE, log_lines.DONE),
+    Event.NOTHING: _close(Phase.CLOSED, Result.NOTHING, log_lines.NOTHING),
+    Event.CANCELLED: _close(Phase.CANCELLED, Result.CANCELLED, log_lines.CANCELLED),
+    Event.MANUAL: {
+        _ARRIVED: Step(
+            Phase.CLOSED, None, {Field.RESULT: Result.MANUAL, Field.BLOCKED: False}, log_lines.CLOSED_BY_HAND
+        ),
+        (_WITHOUT_RUN - _ARRIVED) | IN_RUN: refusals.IS_NOT_IN_DONE,
+    },
+    Event.BLOCKED: {
+        _OPEN: Step(Phase.BLOCKED, Column.PENDING, _STOPPED, log_lines.BLOCKED),
+        _SCHEDULE: Step(Phase.SCHEDULED, None, {Field.BLOCKED: True}, log_lines.BLOCKED),
+        FINISHED: refusals.IS_CLOSED,
+    },
+    Event.TICKED: {
+        STOPPED: Step(Phase.BLOCKED, None, {}, None),
+        (_WITHOUT_RUN - STOPPED) | IN_RUN: refusals.IS_NOT_BLOCKED,
+    },
+    Event.EXHAUSTED: {
+        READY | IN_RUN: Step(Phase.EXHAUSTED, Column.PENDING, _STOPPED, log_lines.EXHAUSTED),
+        _WITHOUT_RUN - READY: refusals.IS_NOT_READY,
+    },
+    Event.FAILED: _in_run(Step(Phase.RETRYING, Column.PENDING, _QUEUED, log_lines.FAILED)),
+    Event.DEFERRED: _in_run(Step(Phase.DEFERRED, Column.PENDING, _QUEUED, log_lines.RETURNED)),
+    Event.RETURNED: {
+        IN_RUN | _OUTSIDE | _ARRIVED | FINISHED: Step(Phase.WAITING, Column.PENDING, _QUEUED, log_lines.RETURNED),
+        _SCHEDULE | _PENDING: refusals.HAS_NO_RUN,
+    },
+    Event.UNBLOCKED: {
+        _PENDING: Step(Phase.WAITING, None, _FRESH | {Field.RESULT: None}, log_lines.UNBLOCKED),
+        _ASKING: Step(Phase.WAITING, Column.PENDING, _LET_GO | _FRESH, log_lines.UNBLOCKED),
+        _SCHEDULE: Step(Phase.SCHEDULED, None, _FRESH, log_lines.UNBLOCKED),
+        (IN_RUN - _ASKING) | _OUTSIDE | _ARRIVED | FINISHED: refusals.IS_NOT_BLOCKED,
+    },
+    Event.RUN_AGAIN: {
+        _OPEN: Step(Phase.WAITING, Column.PENDING, _LET_GO | _FRESH, log_lines.RUN_AGAIN),
+        _SCHEDULE: refusals.IS_A_SCHEDULE,
+        FINISHED: refusals.IS_CLOSED,
+    },
+}
+
+TABLE: dict[tuple[Phase, Event], Step | Message] = {
+    (phase, event): answer for event, row in _ROWS.items() for phases, answer in row.items() for phase in phases
+}
+
+CLOSING = {Result.DONE: Event.DONE, Result.NOTHING: Event.NOTHING}
 
 
-def foreign_keys(writer: BoardWriter, card: Card) -> tuple[str, ...]:
-    """The fields on the card that are not Sereno's."""
-    parsed = header.read(read_text(writer.board.absolute(card.path)))
-    return tuple(entry.key for entry in Fields(parsed, Field).others)
+def step_for(phase: Phase, event: Event, title: str) -> Step:
+    """Raises if the event cannot happen in this phase."""
+    answer = TABLE[phase, event]
+    if isinstance(answer, Message):
+        raise SerenoError(answer(title=title))
+    return answer
+
+
+def first_step(event: Event) -> Step:
+    """What the event usually does, for those who only tell of it."""
+    return next(answer for answer in _ROWS[event].values() if isinstance(answer, Step))

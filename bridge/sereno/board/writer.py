@@ -12,17 +12,21 @@ from msgspec.structs import replace
 from sereno.board import card as cards
 from sereno.board.card import OWN_WRITE, Card, signature_of
 from sereno.board.folders import Board
+from sereno.board.write_limit import WriteLimit
 from sereno.errors import BoardUnavailable, Flawed, SerenoError
+from sereno.notes import body, files, header
 from sereno.notes.body import SERENO, LogLine
 from sereno.notes.edit import Edit, apply
-from sereno.notes.fields import decode, read_bytes, read_text
 from sereno.system import disk
 from sereno.text import times
-from sereno.text.escape import clipped, one_line
-from sereno.text.vocabulary import Column, Field, Mark
+from sereno.text.catalogue import log_lines, names, troubles
+from sereno.text.escape import clipped, file_name, one_line
+from sereno.text.message import Text, worded
+from sereno.text.vocabulary import Column, Field, Folder
 
 TIMEOUT = 10.0
 MAX_LINE = 4000
+LONGEST_CARD = files.MAX_CARD_BYTES - 256 * 1024  # past this, its oldest log lines move to a note of their own
 
 
 class BoardWriter:
@@ -30,17 +34,16 @@ class BoardWriter:
         self.board, self.redact, self.clock = board, redact, clock
         self.language = board.language
         self.touched: set[str] = set()
+        self.limit: WriteLimit | None = None  # set by a process that writes of its own accord
         self._spare = f"{board.root}/.sereno.tmp"
         self._locked = False
 
-    def tidy(self, text: str) -> str:
-        return clipped(one_line(self.redact(text)), MAX_LINE)
+    def tidy(self, text: Text) -> str:
+        """In the board's language, on one line, and with no secret."""
+        return clipped(one_line(self.redact(worded(text, self.language))), MAX_LINE)
 
-    def line(self, text: str, who: str = SERENO) -> LogLine:
+    def line(self, text: Text, who: str = SERENO) -> LogLine:
         return LogLine(self.clock(), who, self.tidy(text))
-
-    def mark(self, mark: Mark, detail: str = "") -> LogLine:
-        return self.line(mark.spelled(self.language) + (f": {detail}" if detail else ""))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -50,7 +53,7 @@ class BoardWriter:
             return
         with disk.opened(self.board.root) as descriptor:
             if not disk.lock(descriptor, TIMEOUT):
-                raise BoardUnavailable(f"Another process has held the board's lock for {times.span(TIMEOUT)}.")
+                raise BoardUnavailable(troubles.BOARD_LOCKED(span=times.span(TIMEOUT)))
             self._locked = True
             try:
                 yield
@@ -78,29 +81,45 @@ class BoardWriter:
         def change(text: str) -> str:
             found = cards.parse(card.path, card.column, card.signature, text.encode())
             if found.flaw:
-                raise Flawed(found.flaw.line, found.flaw.english, found.flaw.spanish)
+                raise Flawed(found.flaw.line, found.flaw.cause)
             identity = {} if found.id else {Field.ID: card.id or cards.new_id()}
             return apply(text, replace(edit, fields={**identity, **edit.fields}), self.language)
 
         with self.locked():
+            if self.limit:
+                self.limit.check(card)
+            if card.size > LONGEST_CARD:
+                self._shorten_log(card)
             self.rewrite(card.path, change)
-            return self.reread(card)
+            written = self.reread(card)
+            if self.limit:
+                self.limit.count(card, written, self.clock())
+            return written
 
     def rehearse(self, card: Card, edit: Edit) -> None:
         """Raise now what `write` would raise for this text, before the card has been moved."""
-        decode(apply(read_text(self.board.absolute(card.path)), edit, self.language).encode())
+        if self.limit:
+            self.limit.check(card)
+        apply(files.read_text(self.board.absolute(card.path)), edit, self.language)
 
-    def shift(self, card: Card, column: Column, edit: Edit) -> Card:
-        """Edit and move, in the order that a crash in between cannot turn into a second run."""
-        with self.locked():
-            if card.column is Column.RUNNING:
-                moved = self.move(self.write(card, edit), column)
-            else:
-                moved = self.write(self.move(card, column), edit)
-            if moved.title == card.title:
-                return moved
-            why = self.language.pick("renamed: there was already a", "renombrada: ya había una")
-            return self.write(moved, Edit(lines=[self.line(f"{why} '{card.title}'")]))
+    def _shorten_log(self, card: Card) -> None:
+        """The note comes first, so that a crash in between leaves the lines twice and not never."""
+
+        def split(text: str) -> tuple[str, str]:
+            return body.split_off_oldest(text, header.read(text).body, files.MAX_BYTES // 2)
+
+        oldest = split(files.read_text(self.board.absolute(card.path)))[1]
+        if not oldest:
+            return
+        name = names.OLD_LOG_NOTE(title=file_name(card.title), day=times.day(self.clock())).worded(self.language)
+        note = self.create(f"{self.board.folder(Folder.REPORTS)}/{name}.md", oldest)
+        edit = Edit(lines=[self.line(log_lines.LOG_MOVED(note=note.rpartition("/")[2][:-3]))])
+
+        def change(text: str) -> str:
+            kept, taken = split(text)
+            return apply(kept if taken == oldest else text, edit, self.language)
+
+        self.rewrite(card.path, change)
 
     def destination(self, card: Card, column: Column) -> str:
         return f"{self.board.folder(column)}/{self.board.within_column(card.path)}"
@@ -133,9 +152,9 @@ class BoardWriter:
         with self.locked():
             for attempt, _ in enumerate(disk.polling(TIMEOUT)):
                 self._await_writers(target)
-                before, status = read_bytes(target)
+                before, status = files.read_bytes(target)
                 try:
-                    after = decode(change(decode(before)).encode()).encode()
+                    after = files.decode(change(files.decode(before)).encode()).encode()
                 except Flawed:
                     if self._unchanged(target, status):
                         raise
@@ -149,18 +168,18 @@ class BoardWriter:
                     disk.sync(os.path.dirname(target))
                     return
             os.unlink(self._spare)
-        raise SerenoError(f"{path} is being written by another program. Try again when it has finished.")
+        raise SerenoError(troubles.BEING_WRITTEN(path=path))
 
     def _unchanged(self, target: str, status: os.stat_result) -> bool:
         return not disk.being_written(target) and signature_of(os.lstat(target)) == signature_of(status)
 
     def _swap(self, path: str, before: bytes, after: bytes) -> bool:
         copy = f"{path[:-3]} (Sereno's conflicted copy {time.strftime('%Y-%m-%d %H%M%S')}).md"  # held and reported
-        files = self._spare, self.board.absolute(path), self.board.absolute(copy)
-        disk.exchange(*files)
+        places = self._spare, self.board.absolute(path), self.board.absolute(copy)
+        disk.exchange(*places)
         swapped = self._displaced() == before
         if not swapped:
-            disk.exchange(*files)
+            disk.exchange(*places)
             if self._displaced() != after:  # a second save landed on our text while the first was put back
                 self._place(self._spare, copy)
                 return False
@@ -169,7 +188,7 @@ class BoardWriter:
 
     def _displaced(self) -> bytes | None:
         """What the spare holds once everybody who had it open has finished; None if they never do."""
-        return read_bytes(self._spare)[0] if self._await_writers(self._spare) else None
+        return files.read_bytes(self._spare)[0] if self._await_writers(self._spare) else None
 
     def _await_writers(self, path: str) -> bool:
         return disk.wait_until(lambda: not disk.being_written(path), 1.0, 0.0002)

@@ -16,12 +16,14 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from sereno.bus.address import Address
-from sereno.errors import SerenoError
+from sereno.errors import SerenoError, cause_of
+from sereno.text.catalogue import troubles
+from sereno.text.message import Message, Text
 
 MAX_BACKLOG = 2000
 
 
-class Message(Struct, frozen=True):
+class Received(Struct, frozen=True):
     topic: str
     payload: bytes
     retained: bool
@@ -40,17 +42,17 @@ class Subscribed(Struct, frozen=True):
 
 
 class Refused(Struct, frozen=True):
-    cause: str
+    cause: Message
 
 
-Arrival = Message | Connected | Subscribed | Refused
+Arrival = Received | Connected | Subscribed | Refused
 
 
 class Bus:
     def __init__(self, name: str, deliver: Callable[[Arrival], None]) -> None:
         self.deliver = deliver
         self.connected = False
-        self.problem = ""
+        self.problem: Text = ""
         self._filters: list[str] = []
         self._sent = self._acknowledged = 0
         # Two clients with one id would evict each other for ever.
@@ -117,7 +119,7 @@ class Bus:
 
     def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
         if reason.is_failure:
-            self._refused(f"refused the login ({reason}). Check the user and password in `broker.url`.")
+            self._refused(troubles.BROKER_REFUSES, str(reason))
             return
         self.connected, self.problem = True, ""
         if self._filters:
@@ -127,25 +129,23 @@ class Bus:
     def _on_connect_fail(self, *_: Any) -> None:
         error = sys.exception()
         if isinstance(error, ssl.SSLCertVerificationError):
-            self._refused(
-                f"has an untrusted certificate ({error.verify_message}). Check the host, or set `broker.ca_file`."
-            )
+            self._refused(troubles.BROKER_UNTRUSTED, error.verify_message)
         else:
-            self._refused(f"cannot be reached ({getattr(error, 'strerror', None) or error}).")
+            self._refused(troubles.BROKER_UNREACHABLE, cause_of(error) if isinstance(error, OSError) else str(error))
 
     def _on_disconnect(self, *_: Any) -> None:
         if not self.connected and not self.problem:
-            self._refused("closed the connection. Check the port, and whether the URL needs mqtts://.")
+            self._refused(troubles.BROKER_HANGS_UP)
         self.connected = False
 
-    def _refused(self, cause: str) -> None:
-        problem = f"The broker at {self._address} {cause}"
+    def _refused(self, sentence: Message, cause: Text = "") -> None:
+        problem = sentence(address=self._address, cause=cause)
         if problem != self.problem:
             self.problem = problem
             self.deliver(Refused(problem))
 
     def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
-        self.deliver(Message(message.topic, bytes(message.payload), bool(message.retain)))
+        self.deliver(Received(message.topic, bytes(message.payload), bool(message.retain)))
 
     def _on_publish(self, *_: Any) -> None:
         self._acknowledged += 1
@@ -163,7 +163,7 @@ class Mirror:
         if self.bus.connected:
             self._stale.update(dict.fromkeys(topics))
 
-    def audit(self, messages: Iterable[Message]) -> None:
+    def audit(self, messages: Iterable[Received]) -> None:
         """Note what the broker kept from before. The next flush clears what is no longer true."""
         self._kept.update(each.topic for each in messages if each.retained)
 
@@ -187,7 +187,7 @@ def listening(address: Address, filters: Iterable[str] = ()) -> Iterator[SimpleQ
         try:
             first = arrivals.get(timeout=8)
         except Empty:
-            first = Refused(f"The broker at {address} does not answer.")
+            raise SerenoError(f"The broker at {address} does not answer.") from None
         if isinstance(first, Refused):
             raise SerenoError(first.cause)
         yield arrivals

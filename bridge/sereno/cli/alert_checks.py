@@ -7,6 +7,7 @@ from sereno.config.schema import Config
 from sereno.errors import SerenoError
 from sereno.home import spawn
 from sereno.home.folder import Home
+from sereno.home.spawn import Program
 
 
 def gaps(config: Config) -> Iterator[str]:
@@ -19,6 +20,6 @@ def gaps(config: Config) -> Iterator[str]:
 
 def check_destinations(home: Home, config: Config) -> None:
     if config.notifier.urls:
-        command = spawn.python("sereno_notifier.push.apprise_process", "--check")
+        command = spawn.python(Program.APPRISE, "--check")
         if problem := subprocess.run(command, env=spawn.environment(home), capture_output=True, text=True).stdout:
             raise SerenoError(problem)

@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from sereno.bus import address, asyncapi
-from sereno.bus.client import Message, Refused, Subscribed, listening
+from sereno.bus.client import Received, Refused, Subscribed, listening
 from sereno.bus.topics import Event, EventType, Topics
 from sereno.config.load import load_config
 from sereno.errors import SerenoError
@@ -35,14 +35,14 @@ def tail(
             arrival = arrivals.get()
             if isinstance(arrival, Subscribed | Refused):
                 click.echo(arrival.cause if isinstance(arrival, Refused) else f"Listening to {topics.root}.", err=True)
-            elif isinstance(arrival, Message) and (event := _event(arrival)):
+            elif isinstance(arrival, Received) and (event := _event(arrival)):
                 named = not names or not names.isdisjoint((fold(event.data.id), fold(event.data.title)))
                 if named and (not columns or event.data.column in columns):
                     click.echo(msgspec.json.encode(event) if as_json else _line(event))
                     seen += 1
 
 
-def _event(message: Message) -> Event | None:
+def _event(message: Received) -> Event | None:
     with suppress(ValueError, RecursionError):  # anybody with the password can publish anything
         return msgspec.json.decode(message.payload, type=Event)
     return None

@@ -15,6 +15,7 @@ import click
 
 from sereno.errors import SerenoError
 from sereno.home import spawn
+from sereno.home.spawn import Program
 from sereno.system import disk
 from sereno.text.times import HOUR
 
@@ -88,7 +89,7 @@ def _heading(text: str) -> None:
 def demo(keep: bool) -> None:
     """Play a bad night in a scratch vault. It needs no account and no network."""
     root, phone = Path(tempfile.mkdtemp(prefix="sereno-demo-")), _Phone()
-    sereno = spawn.python("sereno", "--home", str(root / "home"))
+    sereno = spawn.python(Program.COMMAND, "--home", str(root / "home"))
 
     def has_played() -> bool:
         return not phone.lacks() and (root / "Vault" / _DONE).exists()

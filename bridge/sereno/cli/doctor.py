@@ -12,12 +12,13 @@ from sereno.bus.client import listening
 from sereno.cli import alert_checks
 from sereno.cli.install import Unit
 from sereno.cli.status import of_service
+from sereno.config import programs
+from sereno.config.kinds import MODELS
 from sereno.config.load import load_config
 from sereno.errors import SerenoError, explain
 from sereno.home.folder import Home
-from sereno.home.ledger import Ledger
 from sereno.home.runs import RunnerFault
-from sereno.workspace import dispatch_lock, programs
+from sereno.workspace import dispatch_lock
 from sereno.workspace.workspace import Workspace
 
 
@@ -29,15 +30,14 @@ def _vault(workspace: Workspace) -> str:
     workspace.require_board()
     workspace.board.require_writable()
     dispatch_lock.check(workspace)
+    workspace.require_current_format()
     return f"{workspace.board.root} can be read and written"
 
 
 def _profiles(workspace: Workspace) -> str:
     default, profiles = workspace.config.dispatcher.default_profile, workspace.profiles.by_name.values()
     if default and not workspace.profiles.profile_named(default):
-        raise SerenoError(
-            f"`default_profile`: {workspace.profiles.no_such_profile(default, workspace.language)} Write it."
-        )
+        raise SerenoError(f"`default_profile`: {workspace.profiles.no_such_profile(default)} Write it.")
     if flawed := next((each for each in profiles if each.flaw), None):
         raise SerenoError(f"{flawed.path} cannot be used. `sereno check` says why.")
     if not profiles:
@@ -57,10 +57,10 @@ def _broker(workspace: Workspace) -> str:
 
 def _runner(workspace: Workspace, name: str) -> str:
     try:
-        program = programs.find(workspace, workspace.config.runners[name])
+        program = programs.find(workspace.config.runners[name], workspace.home, workspace.config.vault)
     except SerenoError as error:
         raise SerenoError(f"{error}. Install it, or mend [runners.{name}].") from None
-    if (pause := Ledger.load(workspace.home).pauses.get(name)) and pause.trouble is not RunnerFault.PROGRAM:
+    if (pause := workspace.history.pauses.get(name)) and pause.fault is not RunnerFault.PROGRAM:
         raise SerenoError(f"it is paused: {pause.detail} `sereno retry CARD` tries it at once.")
     return program
 
@@ -104,7 +104,7 @@ def _checks(workspace: Workspace) -> Iterator[tuple[str, Callable[[Workspace], s
             yield "profiles", _profiles
         used = {each.runner for each in workspace.profiles.by_name.values()} if has_board else set()
         for name in workspace.config.runners:
-            if name in used or name not in ("claude", "codex"):
+            if name in used or name not in MODELS:
                 yield f"runner {name}", partial(_runner, name=name)
     yield from (("broker", _broker), ("destinations", _destinations), ("services", _services), ("service unit", _unit))
 
@@ -124,6 +124,6 @@ def doctor() -> None:
         except _Doubt as doubt:
             verdict, text = click.style("note", fg="yellow"), str(doubt)
         except (SerenoError, OSError) as error:
-            verdict, text, failed = click.style("FAIL", fg="red"), explain(error), True
+            verdict, text, failed = click.style("FAIL", fg="red"), str(explain(error)), True
         click.echo(f"{verdict}  {subject}: {workspace.redact(text)}")
     raise SystemExit(int(failed))

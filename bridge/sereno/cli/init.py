@@ -18,20 +18,23 @@ from tomlkit import TOMLDocument
 from sereno.board.card import Card
 from sereno.board.folders import Board
 from sereno.board.profiles import Profile
+from sereno.board.transitions import Event
 from sereno.cli.table import print_table
 from sereno.config.edit import read_document, save_document
 from sereno.config.load import load_config, parse_config
 from sereno.config.schema import Config
 from sereno.errors import SerenoError
 from sereno.home.folder import Home
-from sereno.rules.readiness import Wait, why_waiting
+from sereno.rules.readiness import why_waiting
+from sereno.rules.waits import Wait
+from sereno.text.catalogue import names
 from sereno.text.vocabulary import Column, Folder, Language, fold, squash
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
 
 _SEARCH_DEPTH = 4
 _SHOWN = 40
-_HELD = (Wait.INVALID, Wait.BLOCKED, Wait.UNFINISHED, Wait.CANCELLED, Wait.EXHAUSTED, Wait.DOOMED, Wait.AFTER_BLOCKED)
+_HELD = (Wait.INVALID, Wait.BLOCKED, Wait.UNFINISHED, Wait.DISPATCHER, Wait.AFTER_BLOCKED)
 
 
 @click.command()
@@ -58,15 +61,16 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
     config = parse_config(document.as_string(), home)
     board = Board(vault, config.board, config.language)
     adopting = os.path.isdir(board.root) and bool(board.columns())
-    starter = config.language.pick("assistant", "asistente")
+    starter = names.STARTER_PROFILE.worded(config.language)
     needs_starter = not (adopting and Workspace(home, config).profiles.by_name)
     if needs_starter and not config.dispatcher.default_profile:
         document.setdefault("dispatcher", {})["default_profile"] = starter
         config = parse_config(document.as_string(), home)
-    if adopting and is_new and _preview(config, starter if needs_starter else None) and not yes:
+    cards = _survey(config, starter if needs_starter else None, show=is_new) if adopting else []
+    if cards and is_new and not yes:
         _ask()
     # A card that was shown as held for want of its profile must not come to run under an example.
-    named = {squash(card.profile) for card in _open_cards(config)} if adopting else set()
+    named = {squash(card.profile) for card in cards}
     added = list(_furnish(Workspace(home, config), skip=named - {starter} if needs_starter else named | {starter}))
     home.make()
     os.chmod(home.root, 0o700)
@@ -93,7 +97,7 @@ def _name_board(document: TOMLDocument, vault: str, name: str | None, language: 
         raise SerenoError(f"{vault} looks like a board. Give the vault that holds it, or name a new one with --board.")
     found = _language_of(f"{vault}/{name}") if name else None
     language = language or found or Language.read(str(document.get("language", ""))) or Language.EN
-    document.update(vault=vault, board=name or language.pick("Board", "Tablero"), language=language.value)
+    document.update(vault=vault, board=name or names.BOARD.worded(language), language=language.value)
 
 
 def _find_board(vault: str) -> str | None:
@@ -112,8 +116,8 @@ def _find_board(vault: str) -> str | None:
 
 
 def _language_of(root: str) -> Language | None:
-    names = os.listdir(root) if os.path.isdir(root) else []
-    columns = [(squash(name), column) for name in names if (column := Column.read(name))]
+    folders = os.listdir(root) if os.path.isdir(root) else []
+    columns = [(squash(name), column) for name in folders if (column := Column.read(name))]
     votes = Counter(
         Language.EN if name in (each.value, squash(each.spelled(Language.EN))) else Language.ES
         for name, each in columns
@@ -121,40 +125,39 @@ def _language_of(root: str) -> Language | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
-def _open_cards(config: Config) -> list[Card]:
-    with tempfile.TemporaryDirectory() as scratch:
-        return list(BoardState(Workspace(Home(scratch), config), time.time()).index.open)
-
-
-def _preview(config: Config, starter: str | None) -> bool:
-    """Show what the first start would do. Returns whether there is any open card."""
-    with tempfile.TemporaryDirectory() as scratch:
-        workspace = Workspace(Home(scratch), replace(config, dispatcher=replace(config.dispatcher, settle=0)))
-        if starter:
-            workspace.profiles.by_name[fold(starter)] = Profile(starter, "")
-        state = BoardState(workspace, time.time())
-        rows = []
-        for card in state.index.open:
-            hold = why_waiting(card, state)
-            held = card.column is Column.RUNNING or (hold and hold.wait in _HELD)
-            why = hold.text if hold else "it is left to whoever has it" if held else ""
-            rows.append(("would be held" if held else "would run", card.title, why))
-    runs = sum(row[0] == "would run" for row in rows)
-    history = len(state.index.done)
-    click.echo(
-        f"Found the board {workspace.board.root}: {runs} would run, {len(rows) - runs} would be held, {history} done."
-    )
+def _preview(state: BoardState) -> None:
+    """Show what the first start would do."""
+    board, rows = state.workspace.board, []
+    for card in state.index.open:
+        hold = why_waiting(card, state)
+        held = card.column is Column.RUNNING or (hold and hold.wait in _HELD and hold.event is not Event.UNBLOCKED)
+        why = state.workspace.words(hold.text) if hold else "it is left to whoever has it" if held else ""
+        rows.append(("would be held" if held else "would run", card.title, why))
+    runs, done = sum(row[0] == "would run" for row in rows), len(state.index.done)
+    click.echo(f"Found the board {board.root}: {runs} would run, {len(rows) - runs} would be held, {done} done.")
     if rows:
         rows.sort(key=lambda row: (row[0] != "would run", row[1]))
         shown = rows[: min(runs, _SHOWN)] + rows[runs : runs + _SHOWN]
         if len(shown) < len(rows):
             shown.append(("", f"and {len(rows) - len(shown)} more", ""))
         print_table(("", "CARD", "WHY"), shown)
-    others = [entry.name for entry in os.scandir(workspace.board.root) if entry.is_dir() and entry.name[0] != "."]
+    others = [entry.name for entry in os.scandir(board.root) if entry.is_dir() and entry.name[0] != "."]
     if others := [name for name in sorted(others) if not (Column.read(name) or Folder.read(name))]:
         click.echo(f"These folders are not columns, and their notes are not cards: {', '.join(others)}.")
     click.echo("Stop any old launcher of this board first, or both will take its cards.")
-    return bool(rows)
+
+
+def _survey(config: Config, starter: str | None, *, show: bool) -> list[Card]:
+    """The open cards of a board that is being adopted. It is read with a scratch home, so that nothing is left."""
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = Workspace(Home(scratch), replace(config, dispatcher=replace(config.dispatcher, settle=0)))
+        if starter:
+            workspace.profiles.by_name[fold(starter)] = Profile(starter, "")
+        state = BoardState(workspace, time.time())
+        if show:
+            _preview(state)
+        workspace.history.database.close()
+        return list(state.index.open)
 
 
 def _ask() -> None:

@@ -13,6 +13,7 @@ from sereno.config.load import load_config
 from sereno.errors import SerenoError
 from sereno.home import spawn
 from sereno.home.folder import Home
+from sereno.home.spawn import Program
 
 _SYSTEMD = """\
 [Unit]
@@ -65,7 +66,7 @@ class Unit:
 
     def text(self) -> str:
         """A job gets a bare PATH, so the unit holds absolute paths and the PATH of this moment."""
-        command = spawn.python("sereno", "--home", self.home.root, "up", "--service")
+        command = spawn.python(Program.COMMAND, "--home", self.home.root, "up", "--service")
         path = os.environ.get("PATH", os.defpath)
         if not self.launchd:
             words = " ".join(map(_argument, command))

@@ -13,7 +13,9 @@ from sereno.board.card import Card
 from sereno.bus.topics import Summary, summary
 from sereno.errors import SerenoError, explain
 from sereno.home.folder import inside_run
-from sereno.operations import agent, user, views
+from sereno.operations import agent, views
+from sereno.operations.add import add
+from sereno.operations.claim import claim
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
 
@@ -41,13 +43,13 @@ class Tools:
 
     def add(self, title: str, body: str = "", profile: str = "") -> str:
         """Put a new card in pending. `body` is its instructions, and `profile` who does it."""
-        return self._change(lambda: user.add(self._workspace, title, body, profile))
+        return self._change(lambda: add(self._workspace, title, body, profile))
 
     def claim(self, agent: str, card: str | None = None) -> str:
         """Take a pending card in the name of `agent`: the given one, or else the next that is ready."""
         if inside_run():
             raise ToolError("Inside a run, `claim` is refused: the run already has its card.")
-        return self._change(lambda: user.claim(self._state(), agent, card))
+        return self._change(lambda: claim(self._state(), agent, card))
 
     def log(self, text: str, card: str | None = None) -> str:
         """Add one line to a card's log."""
@@ -80,10 +82,11 @@ class Tools:
     def _answering(self) -> Iterator[None]:
         with self._turn:
             self._workspace.profiles.refresh()
+            self._workspace.history.database.refresh()
             try:
                 yield
             except (SerenoError, OSError) as error:
-                raise ToolError(explain(error)) from None
+                raise ToolError(str(explain(error))) from None
 
 
 def _json(value: object) -> str:

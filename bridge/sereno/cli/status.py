@@ -1,7 +1,6 @@
 """`status`."""
 
 import os
-from collections import Counter
 from contextlib import suppress
 from datetime import datetime
 from typing import Literal
@@ -10,16 +9,16 @@ import click
 import msgspec
 from msgspec import Struct
 
-from sereno.board.folders import Board, notes_under
+from sereno.board.folders import Board, count_by_column
 from sereno.bus.topics import Alarm
 from sereno.cli.table import print_table
 from sereno.config.load import load_config
 from sereno.config.schema import Config
-from sereno.errors import BoardUnavailable
+from sereno.errors import BoardUnavailable, SerenoError
 from sereno.home import heartbeats
 from sereno.home.alerts import ActiveAlerts
-from sereno.home.folder import Home
-from sereno.home.ledger import Ledger
+from sereno.home.folder import FORMAT, Home
+from sereno.home.history import History, Pause
 from sereno.text import times
 from sereno.text.times import Now, zoned
 from sereno.text.vocabulary import Column
@@ -44,11 +43,22 @@ def of_service(home: Home, config: Config, name: str) -> ServiceStatus:
 
 
 def _counts(config: Config) -> dict[Column, int]:
-    board, counts = Board(config.vault, config.board, config.language), Counter[Column]()
     with suppress(BoardUnavailable):
-        for folder, column in board.columns().items() if config.vault else ():
-            counts[column] += sum(1 for _ in notes_under(board.absolute(folder)))
-    return {column: counts[column] for column in Column}
+        notes = Board(config.vault, config.board, config.language).notes_in(*Column) if config.vault else []
+        return count_by_column(column for _, column in notes)
+    return count_by_column(())
+
+
+def _today(home: Home, now: float) -> tuple[dict[str, float], dict[str, Pause]]:
+    """The day's charges and the paused runners. If they cannot be read, an alert says so."""
+    with suppress(SerenoError, OSError):
+        if home.load("format", int) != FORMAT:
+            from sereno.workspace.workspace import Workspace
+
+            Workspace.open(home, unattended=True)
+        history = History(home)
+        return history.charges(now), history.pauses.all()
+    return {}, {}
 
 
 @click.command()
@@ -59,15 +69,15 @@ def status(as_json: bool) -> None:
     It exits 0 only if every service that this home runs is warm.
     """
     home, now = Home.find(), Now.read()
-    config, ledger = load_config(home, or_last_good=True), Ledger.load(home)
+    config = load_config(home, or_last_good=True)
     services = {name: of_service(home, config, name) for name in config.services}
     counts, alerts = _counts(config), (ActiveAlerts.load(home) or ActiveAlerts()).alerts
     watchdog_is_warm = heartbeats.is_warm(home, "watchdog", config.watchdog.heartbeat_cold, now)
     if services["notifier"].state == "online" and not watchdog_is_warm:  # that alert is the notifier's own
         alerts = [heartbeats.cold_alert(home, "watchdog", config.language, now), *alerts]
-    spent = ledger.today(now.wall)
+    spent, pauses = _today(home, now.wall)
     if as_json:
-        paused = {name: {"reason": each.detail, "until": zoned(each.until)} for name, each in ledger.pauses.items()}
+        paused = {name: {"reason": each.detail, "until": zoned(each.until)} for name, each in pauses.items()}
         today = {"runs": len(spent), "cost": round(sum(spent.values()), 4)}
         facts = {"services": services, "counts": counts, "alerts": list(map(Alarm.of, alerts))}
         click.echo(msgspec.json.encode({**facts, "paused": paused, "today": today, "pid": home.holder("up")}))
@@ -83,7 +93,7 @@ def status(as_json: bool) -> None:
                 "\n" + ", ".join(f"{count} {column.spelled(config.language)}" for column, count in counts.items())
             )
             click.echo(f"Today: {len(spent)} model runs, an estimated ${sum(spent.values()):.2f} spent or reserved.")
-        for name, pause in ledger.pauses.items():
+        for name, pause in pauses.items():
             click.echo(f"Runner {name} is paused until {times.minute(pause.until)}: {pause.detail}")
         if alerts:
             click.echo()

@@ -17,17 +17,18 @@ from sereno.config.schema import Config
 from sereno.errors import SerenoError, explain
 from sereno.home import runs, spawn
 from sereno.home.folder import SERVICES, Home
+from sereno.home.spawn import Program
 from sereno.service.supervisor import stop_everything
 from sereno.system import disk
 from sereno.workspace import dispatch_lock
 from sereno.workspace.workspace import Workspace
 
 
-def _become(home: Home, module: str) -> NoReturn:
+def _become(home: Home, program: Program) -> NoReturn:
     """A fresh interpreter, which need not carry what the checks imported."""
     sys.stdout.flush()
     os.chdir("/")
-    os.execve(sys.executable, spawn.python(module), spawn.environment(home))
+    os.execve(sys.executable, spawn.python(program), spawn.environment(home))
 
 
 @click.command()
@@ -58,14 +59,15 @@ def up(vault: str | None, take_over: bool, yes: bool, unattended: bool) -> None:
     for line in alert_checks.gaps(config):
         click.echo(line)
     os.set_inheritable(lock, True)
-    _become(home, "sereno.service.supervisor")
+    _become(home, Program.SUPERVISOR)
 
 
 def _check(home: Home, config: Config, take_over: bool) -> None:
     if not config.is_sentinel:
         workspace = Workspace(home, config)
         workspace.require_board()
-        dispatch_lock.hold(workspace, take_over=take_over)
+        dispatch_lock.acquire(workspace, take_over=take_over)
+        workspace.require_current_format()
     if "broker" in config.services and not home.holder("broker"):
         broker.check(home, config)
     alert_checks.check_destinations(home, config)
@@ -76,10 +78,10 @@ def down() -> None:
     """Stop everything. The runs that it cuts short spend no attempt."""
     home = Home.find()
     was_running = any(map(home.holder, ("up", *SERVICES))) or home.names("live")
-    for number, patience in ((signal.SIGTERM, 60), (signal.SIGKILL, 5)):
+    for number, timeout in ((signal.SIGTERM, 60), (signal.SIGKILL, 5)):
         home.send("up", number)
         home.send("up", signal.SIGCONT)
-        disk.wait_until(lambda: not home.holder("up"), patience)
+        disk.wait_until(lambda: not home.holder("up"), timeout)
     stop_everything(home, {})
     if alive := [run.job.title for run in runs.live(home).values() if not run.has(runs.EXIT)]:
         raise SerenoError(f"The services are stopped, but the run of '{alive[0]}' is not. Run `sereno down` again.")
@@ -92,4 +94,4 @@ def down() -> None:
 @click.argument("service", type=click.Choice(SERVICES))
 def run(service: str) -> None:
     """Run one service alone, with nothing to restart it."""
-    _become(Home.find(), spawn.MODULES[service])
+    _become(Home.find(), Program.of_service(service))

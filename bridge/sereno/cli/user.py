@@ -10,9 +10,9 @@ from sereno.board.card import Card
 from sereno.bus.topics import Summary, summary
 from sereno.cli.agent import FREE_TEXT
 from sereno.home.folder import Home
-from sereno.notes.fields import MAX_BYTES, decode
+from sereno.notes.files import MAX_BYTES, decode
 from sereno.operations import user
-from sereno.workspace.state import BoardState
+from sereno.operations.add import add as add_card
 from sereno.workspace.workspace import Workspace
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print the card's summary instead of its id and path.")
@@ -29,8 +29,8 @@ def _tell(card: Card, as_json: bool) -> None:
 @_json
 def add(title: str, profile: str, body: str, as_json: bool) -> None:
     """Put a new card in pending."""
-    text = decode(sys.stdin.buffer.read(MAX_BYTES + 1)) if body == "-" else body
-    _tell(user.add(Workspace.open(Home.find()), title, text, profile), as_json)
+    text = decode(sys.stdin.buffer.read(MAX_BYTES + 1), MAX_BYTES) if body == "-" else body
+    _tell(add_card(Workspace.open(Home.find()), title, text, profile), as_json)
 
 
 @click.command()
@@ -50,7 +50,10 @@ def claim(card: str | None, agent: str, as_json: bool) -> None:
 
     With no CARD, it takes the next one that is ready. It exits 1 if it gets none.
     """
-    _tell(user.claim(BoardState(Workspace.open(Home.find()), time.time()), agent, card), as_json)
+    from sereno.operations.claim import claim as claim_card
+    from sereno.workspace.state import BoardState
+
+    _tell(claim_card(BoardState(Workspace.open(Home.find()), time.time()), agent, card), as_json)
 
 
 @click.command(context_settings=FREE_TEXT)

@@ -10,6 +10,7 @@ from sereno.cli.table import print_table
 from sereno.home.folder import Home
 from sereno.operations import views
 from sereno.text import times
+from sereno.text.catalogue import waits
 from sereno.text.escape import one_line
 from sereno.text.vocabulary import Column, Language
 from sereno.workspace.state import BoardState
@@ -28,8 +29,8 @@ def _state(row: Listed, language: Language) -> str:
     if row.column is Column.DONE:
         return " ".join([row.result.spelled(language) if row.result else "", *row.outputs[:3]])
     if row.column is Column.RUNNING:
-        return language.pick("held by ", "la tiene ") + (row.agent or language.pick("nobody", "nadie"))
-    return language.pick("ready", "lista")
+        return (waits.HELD_BY(agent=row.agent) if row.agent else waits.HELD_BY_NOBODY).worded(language)
+    return waits.READY.worded(language)
 
 
 @click.command("list")

@@ -9,8 +9,9 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from sereno.config.schema import Config, Runner
-from sereno.errors import SerenoError
+from sereno.errors import SerenoError, cause_of
 from sereno.home.folder import Home, inside_run
+from sereno.text.catalogue import troubles
 
 REDACTED = "[redacted]"
 MIN_VARIABLE = 16
@@ -31,8 +32,8 @@ def variables(runner: Runner) -> dict[str, str]:
         with open(runner.env_file, encoding="utf-8-sig") as file:
             listed = dotenv_values(stream=file, interpolate=False)
     except (OSError, UnicodeDecodeError) as error:
-        cause = getattr(error, "strerror", "not UTF-8")
-        raise SerenoError(f"the env_file {runner.env_file} cannot be read ({cause})") from None
+        cause = cause_of(error) if isinstance(error, OSError) else troubles.NOT_UTF8
+        raise SerenoError(troubles.ENV_FILE_UNREADABLE(path=runner.env_file, cause=cause)) from None
     return {name: value for name, value in listed.items() if value is not None} | runner.env
 
 

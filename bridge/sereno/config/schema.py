@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from sereno.config.kinds import KINDS, Abilities
 from sereno.home.folder import LOOPS, SERVICES
 from sereno.text.times import DAY, HOUR
 from sereno.text.vocabulary import Language
@@ -68,14 +69,18 @@ class Runner(Struct, frozen=True):
     trust_vault: bool = False
 
     @property
+    def abilities(self) -> Abilities:
+        return KINDS[self.kind]
+
+    @property
     def is_model(self) -> bool:
-        return self.kind != "command"
+        return self.abilities.is_model
 
     @property
     def reaches_outside(self) -> bool:
-        beyond_reading = any(not re.fullmatch(r"Web(Search|Fetch)(\(.*\))?", rule) for rule in self.allow)
-        open_network = self.kind == "codex" and "WebFetch" in self.allow
-        return self.is_model and (beyond_reading or open_network or bool(self.add_dirs) or "--add-dir" in self.args)
+        """Whether a model may change anything beyond the vault."""
+        beyond_reading = any(not re.fullmatch(self.abilities.harmless_rules, rule) for rule in self.allow)
+        return self.is_model and (beyond_reading or bool(self.add_dirs) or "--add-dir" in self.args)
 
 
 class Config(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """The home: everything that is not a note. Losing all that Sereno writes there loses no work."""
 
+import errno
 import os
 import signal
 from contextlib import suppress
@@ -15,6 +16,8 @@ T = TypeVar("T")
 
 LOOPS = ("watcher", "dispatcher", "watchdog", "notifier")
 SERVICES = ("broker", *LOOPS)
+FORMAT = 2  # of the home and the cards; see `workspace.migration`
+MIN_FREE_BYTES = 1024 * 1024
 BELL = signal.SIGURG  # ignored by a process that is not listening yet
 
 
@@ -110,7 +113,7 @@ class Home(Store):
                 f"`{role}` is already running for this home (pid {self.holder(role)}). "
                 "See `sereno status`, or stop it with `sereno down`."
             )
-        os.pwrite(descriptor, f"{os.getpid()} {boot_id()}".ljust(64).encode(), 0)
+        os.pwrite(descriptor, f"{os.getpid()} {boot_id()} {FORMAT}".ljust(64).encode(), 0)
         return descriptor
 
     def reoccupy(self, role: str) -> None:
@@ -120,12 +123,28 @@ class Home(Store):
 
     def holder(self, role: str) -> int | None:
         """The process that is `role` now. The kernel's lock says so, since a pid alone may be anybody's."""
+        words = self._lock_words(role)
+        return int(words[0]) if words[1:2] == [boot_id()] else None
+
+    def is_held_by_older_release(self, role: str) -> bool:
+        return len(self._lock_words(role)) == 2
+
+    def _lock_words(self, role: str) -> list[str]:
         path = self.path(f"locks/{role}")
         if not disk.is_locked(path):
-            return None
+            return []
         with open(path) as file:
-            pid, _, boot = file.read().strip().partition(" ")
-        return int(pid) if pid and boot == boot_id() else None
+            return file.read().split()
+
+    def require_space(self) -> None:
+        """Raises OSError. A disk that is all but full counts as full, or small writes would come and go."""
+        if disk.free_space(self.root) < MIN_FREE_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), self.root)
+
+    def require_writable(self, name: str) -> None:
+        """For a process that writes no heartbeat. An empty file would not do, since a full disk takes one."""
+        self.write(f"beats/{name}", b"alive")
+        self.require_space()
 
     def send(self, role: str, number: signal.Signals) -> None:
         if pid := self.holder(role):

@@ -6,8 +6,12 @@ from sereno.home.alerts import Alert, Kind
 from sereno.home.folder import Home
 from sereno.system.machine import boot_id
 from sereno.text import times
+from sereno.text.catalogue import pushes, troubles
+from sereno.text.message import Text, worded
 from sereno.text.times import Now
 from sereno.text.vocabulary import Language
+
+HOME_ALERT = "vault-home"
 
 
 class Beat(Struct, frozen=True):
@@ -37,29 +41,24 @@ def is_warm(home: Home, service: str, limit: float, now: Now) -> bool:
     return beat is not None and now.awake - beat.awake_at() < limit
 
 
-def cold_alert(home: Home, service: str, language: Language, now: Now, cause: str = "") -> Alert:
-    say, beat = language.pick, read(home, service)
-    last = beat.good.wall if beat and beat.good else None
-    since = (
-        say(f"No good pass since {times.minute(last)}", f"Sin una pasada buena desde {times.minute(last)}")
-        if last
-        else say("It has not started", "No ha arrancado")
-    )
+def time_left(last_good: float, watched_since: float, limit: float, now: float, *, alerted: bool) -> float:
+    """Seconds of awake time until a heartbeat is cold.
+
+    A watcher that has just started gives it a full allowance, but that clears no alert that no beat has answered.
+    """
+    return (last_good if alerted else max(last_good, watched_since)) + limit - now
+
+
+def cold_alert(home: Home, service: str, language: Language, now: Now, cause: Text = "") -> Alert:
+    beat = read(home, service)
     if beat and beat.error and not cause:
-        cause = say("every pass fails: ", "todas las pasadas fallan: ") + beat.error
-    elif not cause:
-        cause = (
-            say("it is frozen", "está congelado")
-            if home.holder(service)
-            else say("it is not running", "no está en marcha")
-        )
-    message = f"{since}: {cause.rstrip('.')}. " + say("Run `sereno doctor`.", "Ejecuta `sereno doctor`.")
-    return Alert(f"heartbeat-{service}", Kind.HEARTBEAT, service, message, now.wall)
+        cause = pushes.FAILING(error=beat.error)
+    why = worded(cause or (pushes.FROZEN if home.holder(service) else pushes.NOT_RUNNING), language).rstrip(".")
+    last = beat.good if beat else None
+    message = pushes.COLD_SINCE(time=times.minute(last.wall), cause=why) if last else pushes.NEVER_WARM(cause=why)
+    return Alert(f"heartbeat-{service}", Kind.HEARTBEAT, service, message.worded(language), now.wall)
 
 
-def unwritable_alert(home: Home, cause: str, language: Language, now: Now) -> Alert:
-    message = language.pick(
-        f"{home.root} cannot be written ({cause}). Free some disk space, or mend its permissions.",
-        f"No se puede escribir en {home.root} ({cause}). Libera espacio, o revisa sus permisos.",
-    )
-    return Alert("vault-home", Kind.VAULT, language.pick("Sereno's home", "Carpeta de Sereno"), message, now.wall)
+def unwritable_alert(home: Home, cause: Text, language: Language, now: Now) -> Alert:
+    message = troubles.HOME_UNWRITABLE(path=home.root, cause=cause).worded(language)
+    return Alert(HOME_ALERT, Kind.VAULT, pushes.THE_HOME.worded(language), message, now.wall)

@@ -1,5 +1,6 @@
 """The day's log, which every service appends to and `up` shows as it grows."""
 
+import logging
 import os
 import sys
 import time
@@ -15,21 +16,42 @@ def todays_file(home: Home) -> str:
     return home.path(f"logs/{times.day(time.time())}.log")
 
 
-class Journal:
-    def __init__(self, home: Home, writer: str, redact: Callable[[str], str] = str, *, echo: bool = False) -> None:
-        self.home, self.writer, self.redact, self.echo = home, writer, redact, echo
+def open_log(home: Home, name: str, redact: Callable[[str], str] = str, *, echo: bool = False) -> logging.Logger:
+    """A log for one process. With `echo`, its lines also go to the terminal."""
+    log = logging.Logger(name)
+    for handler in (_DailyFile(home), *([logging.StreamHandler(sys.stdout)] if echo else [])):
+        handler.setFormatter(_Redacted(redact))
+        log.addHandler(handler)
+    logging.raiseExceptions = False  # a full disk or a closed terminal must not stop the alert about it
+    return log
 
-    def __call__(self, text: str) -> None:
-        line = f"{time.strftime('%H:%M:%S')} {self.writer:<10} {one_line(self.redact(text))}\n"
-        with suppress(OSError):  # a full disk is alerted elsewhere, and must not stop that
-            if self.echo:
-                sys.stdout.write(line)
-                sys.stdout.flush()
+
+class _Redacted(logging.Formatter):
+    """One line for each record, and its traceback indented below it."""
+
+    def __init__(self, redact: Callable[[str], str]) -> None:
+        super().__init__()
+        self.redact = redact
+
+    def format(self, record: logging.LogRecord) -> str:
+        head = f"{self.formatTime(record, '%H:%M:%S')} {record.name:<10} {one_line(self.redact(record.getMessage()))}"
+        trace = self.redact(self.formatException(record.exc_info)) if record.exc_info else ""
+        return "\n".join([head, *(f"    | {one_line(line)}" for line in trace.splitlines())])
+
+
+class _DailyFile(logging.Handler):
+    """Opens the file for each record, since several processes share it and the day changes under them."""
+
+    def __init__(self, home: Home) -> None:
+        super().__init__()
+        self.home = home
+
+    def emit(self, record: logging.LogRecord) -> None:
         with suppress(OSError):
             if not os.path.isdir(self.home.path("logs")):
                 self.home.make("logs")
             with open(todays_file(self.home), "a", encoding="utf-8") as file:
-                file.write(line)
+                file.write(self.format(record) + "\n")
 
 
 class Follower:

@@ -6,15 +6,20 @@ Each record has one writer. The agent's sandbox may write only in `agent/`.
 
 import math
 import os
+import time
 from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from sereno.home.folder import Home, Store
 from sereno.system import disk
-from sereno.text.vocabulary import CLOSING, Mark, Result
+from sereno.system.machine import boot_id
+from sereno.text.message import Text
+from sereno.text.vocabulary import Result
+
+Window = tuple[float, float]  # by the clock of the file system, which is the one that dates the outputs
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -27,14 +32,19 @@ class Job(Struct, frozen=True, kw_only=True):
     claimed: float
     digest: str
     runner: str = ""  # empty for an agent that Sereno did not launch
-    kind: str = "command"
+    kind: str = "command"  # which adapter reads it
     ask_before_rerun: bool = False
     cost_cap: float = 0.0
     timeout: float = 0.0
     grace: float = 0.0
     foreign_keys: tuple[str, ...] = ()
     boot: str = ""  # after another boot, a missing record may only have been lost
+    awake: float = 0.0  # the monotonic clock at the claim
     rebuilt: bool = False  # from its card, after the home was lost
+    serial: int = 0  # with `claims`, what the claim writes in the card's `sereno` field
+    claims: int = 0
+    deferred_since: float = 0.0
+    earlier_work: tuple[Window, ...] = ()  # for the gate, which then needs no history inside a run
 
     @property
     def title(self) -> str:
@@ -72,7 +82,7 @@ class Exit(Struct, frozen=True):
     code: int | None = None  # negative for a signal
     cause: Cause | None = None
     seconds: float = 0.0
-    last_words: str = ""
+    last_words: Text = ""
     survivors: bool = False
 
 
@@ -86,6 +96,7 @@ class RunnerFault(StrEnum):
 class Denial(Struct, frozen=True):
     tool: str
     subject: str = ""
+    was_a_source: bool = False  # of facts, such as the web: an answer without it would be a guess
 
 
 class AgentReport(Struct):
@@ -93,8 +104,9 @@ class AgentReport(Struct):
 
     began: bool = False
     finished: bool = False
-    error: str = ""
-    trouble: RunnerFault | None = None
+    error: Text = ""
+    fault: RunnerFault | None = field(default=None, name="trouble")
+    over_budget: bool = False
     resets_at: float | None = None
     cost: float | None = None
     denials: list[Denial] = []
@@ -110,15 +122,10 @@ class Verdict(Struct, frozen=True):
     say: str = ""
 
 
-class Ending(Struct, frozen=True):
-    mark: Mark
-    detail: str = ""
-    excused: bool = False  # it cost no attempt, though it might have
-
-
 JOB, STARTED, STOP, EXIT, REPORT = "job.json", "started.json", "stop.json", "exit.json", "account.json"
-VERDICT, ENDING, TRANSCRIPT, PROMPT, LOCK = "agent/verdict.json", "ending.json", "transcript.log", "prompt.md", "lock"
-PARKED = "parked"  # dead and booked: it holds no worker, though its card may not have been told yet
+VERDICT, MILESTONE, ADDED = "agent/verdict.json", "agent/milestone.json", "agent/added.json"
+TRANSCRIPT, PROMPT, LOCK = "transcript.log", "prompt.md", "lock"
+PARKED = "parked"  # dead and charged: it holds no worker, though its card may not have been told yet
 
 
 class Run(Store):
@@ -140,36 +147,44 @@ class Run(Store):
         """Whether its keeper lives."""
         return disk.is_locked(self.path(LOCK))
 
-    def window(self) -> tuple[float, float]:
-        """By the file system's clock, which is the one that stamps the outputs."""
-        end = os.stat(self.path(ENDING)).st_mtime if self.has(ENDING) else math.inf
-        return self.job.claimed if self.job.rebuilt else os.stat(self.path(JOB)).st_mtime, end
+    def began(self) -> float:
+        """By the file system's clock. If that has been set back since, this is set back with it."""
+        recorded = self.job.claimed if self.job.rebuilt else self.changed(JOB)
+        same_boot = self.job.awake and self.job.boot == boot_id()
+        elapsed = time.monotonic() - self.job.awake if same_boot else -math.inf
+        return time.time() - elapsed if recorded > time.time() - elapsed + 1 else recorded
 
-    def last_output(self) -> float:
+    def windows(self) -> tuple[Window, ...]:
+        """When its card was being worked on, since that last closed."""
+        return (*self.job.earlier_work, (self.began(), math.inf))
+
+    def changed(self, record: str) -> float:
+        """When one of its records was last written, or 0."""
         try:
-            return os.stat(self.path(TRANSCRIPT)).st_mtime
+            return os.stat(self.path(record)).st_mtime
         except FileNotFoundError:
             return 0.0
 
 
+def folder_of(home: Home, key: str, name: str) -> str:
+    return home.path(f"runs/{key}/{name}")
+
+
 def record(home: Home, key: str, job: Job) -> Run:
-    run = Run(home.path(f"runs/{key}/{job.run}"), job)
+    run = Run(folder_of(home, key, job.run), job)
     home.make(f"runs/{key}/{job.run}/agent")
     run.save(JOB, job)
-    if job.runner:
-        revive(home, run)
+    revive(home, run)
     return run
 
 
 def revive(home: Home, run: Run) -> None:
-    run.delete(ENDING)
     home.make("live")
-    home.delete(f"live/{run.job.run}")
+    retire(home, run)
     os.symlink(f"../runs/{run.key}/{run.job.run}", home.path(f"live/{run.job.run}"))
 
 
-def finish(home: Home, run: Run, ending: Ending) -> None:
-    run.save(ENDING, ending)
+def retire(home: Home, run: Run) -> None:
     home.delete(f"live/{run.job.run}")
 
 
@@ -182,23 +197,3 @@ def live_run(home: Home, name: str) -> Run | None:
 def live(home: Home) -> dict[str, Run]:
     """The unfinished runs, by their cards' keys."""
     return {run.key: run for name in home.names("live") if (run := live_run(home, name))}
-
-
-def history(home: Home, key: str) -> list[Run]:
-    found = (Run.at(home.path(f"runs/{key}/{name}")) for name in home.names(f"runs/{key}"))
-    return sorted(filter(None, found), key=lambda run: run.job.claimed)
-
-
-def since_last_close(home: Home, key: str) -> list[Run]:
-    recent: list[Run] = []
-    for run in history(home, key):
-        ending = run.load(ENDING, Ending)
-        recent = [] if ending and ending.mark in CLOSING else [*recent, run]
-    return recent
-
-
-def finish_outside(home: Home, key: str, ending: Ending) -> None:
-    """End the claims of agents that Sereno did not launch."""
-    for run in history(home, key):
-        if not run.job.runner and not run.has(ENDING):
-            finish(home, run, ending)

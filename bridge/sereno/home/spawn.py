@@ -2,22 +2,37 @@
 
 import os
 import sys
+from enum import StrEnum
 
 from sereno.home.folder import Home
 
 SUPERVISED = "--supervised"  # nobody reads its output, and the last good config will do
-MODULES = {
-    "broker": "sereno.bus.broker",
-    "watcher": "sereno_watcher.watcher.service",
-    "watchdog": "sereno_watcher.watchdog.service",
-    "dispatcher": "sereno_dispatcher.service",
-    "notifier": "sereno_notifier.service",
-}
 
 
-def python(module: str, *arguments: str) -> list[str]:
+class Program(StrEnum):
+    """Every module that Sereno runs as a process of its own."""
+
+    COMMAND = "sereno"
+    SUPERVISOR = "sereno.service.supervisor"
+    BROKER = "sereno.bus.broker"
+    WATCHER = "sereno_watcher.watcher.service"
+    WATCHDOG = "sereno_watcher.watchdog.service"
+    DISPATCHER = "sereno_dispatcher.service"
+    FORK_SERVER = "sereno_dispatcher.keeper.fork_server"
+    SHUTDOWN = "sereno_dispatcher.shutdown"
+    NOTIFIER = "sereno_notifier.service"
+    FALLBACK_NOTIFIER = "sereno_notifier.fallback"
+    APPRISE = "sereno_notifier.push.apprise_process"
+    REPORT = "sereno_notifier.report.write"
+
+    @classmethod
+    def of_service(cls, name: str) -> "Program":
+        return cls[name.upper()]
+
+
+def python(program: Program, *arguments: str) -> list[str]:
     """-P keeps the working folder, which may be the vault, off the import path."""
-    return [sys.executable, "-P", "-m", module, *arguments]
+    return [sys.executable, "-P", "-m", program.value, *arguments]
 
 
 def environment(home: Home) -> dict[str, str]:

@@ -3,97 +3,101 @@
 from msgspec import Struct
 
 from sereno.board.card import Card
-from sereno.home.folder import Home
+from sereno.home.history import History, Records
 from sereno.index.scan import Change, Index
-from sereno.text.vocabulary import BLOCKING, CLOSING, Column, Mark
-
-FILE = "ages.json"
+from sereno.text.vocabulary import Column
 
 
 class Stay(Struct, frozen=True, array_like=True, gc=False):
     since: float
     claims: int
-    was_blocked: bool
+    arrived: float = 0.0  # on the board, by the file system's clock
+    from_done: bool = False
 
 
-class _Saved(Struct):
+class SavedAges(Struct):
     began: float  # the first start: what was in `done` by then is history
     saved: float
     stays: dict[str, Stay]
 
 
-class Ages:
-    """Covers the open cards, and those that have reached `done` and not been judged yet."""
+def saved_ages(history: History) -> Records[SavedAges]:
+    """There is one, under the key ""."""
+    return Records(history, "ages", SavedAges)
 
-    def __init__(self, home: Home, index: Index, now: float) -> None:
-        self.home, self.index = home, index
-        saved = home.load(FILE, _Saved)
-        self.unsaved = saved is None
-        saved = saved or _Saved(now, now, {})
-        self.began = saved.began
+
+class Ages:
+    """Covers the open cards, and those that have reached `done` and have not closed yet."""
+
+    def __init__(self, history: History, index: Index, now: float) -> None:
+        self.history, self.index = history, index
+        known = saved_ages(history).get("")
+        saved = known or SavedAges(now, now, {})
+        self.began, self.unsaved = saved.began, known is None
         self._stays: dict[str, Stay] = {}
+        self._ahead: dict[float, float] = {}
         left = {path.rpartition("/")[2][:-3] for path in saved.stays if not index.get(path)}
         for card in index:
             stay = saved.stays.get(card.path)
             if stay and stay.claims == card.claims and card.column is not Column.DONE:
-                self._stays[card.path] = stay if stay.was_blocked == card.blocked else _kept(stay, card)
+                self._stays[card.path] = stay
             elif not card.closed:
+                # On a board that is known, a card that is not came no sooner than its file was last touched.
+                since = min(now, max(card.last_change, card.touched if known else 0))
                 moved_meanwhile = card.title in left and card.touched >= saved.saved - 1
-                self._follow(card, _first_met(card, now), arrived=stay is not None or moved_meanwhile)
+                arrived = card.column is Column.DONE and self._was_open(card, seen=bool(stay) or moved_meanwhile)
+                self._follow(card, Stay(since, card.claims, card.touched), was_open=arrived)
 
     def follow(self, changes: list[Change], now: float) -> None:
         before = [self._stays.pop(change.old.path, None) if change.old else None for change in changes]
         self.unsaved |= bool(changes)
         for change, stay in zip(changes, before, strict=True):
-            if change.new:
-                self._follow(change.new, _next(stay, change.old, change.new, now), arrived=stay is not None)
+            if card := change.new:
+                was_open = stay is not None or (card.column is Column.DONE and self._was_open(card, seen=False))
+                self._follow(card, _next(stay, change.old, card, now), was_open=was_open)
 
-    def _follow(self, card: Card, stay: Stay, *, arrived: bool) -> None:
-        if card.column is Column.DONE:
-            held = card.mark is Mark.CLAIMED or (card.agent and (card.claimed or 0) >= int(self.began))
-            if card.mark in CLOSING or not (arrived or held):
-                return
-        self._stays[card.path] = stay
-        self.unsaved = True
+    def _follow(self, card: Card, stay: Stay, *, was_open: bool) -> None:
+        if card.column is not Column.DONE or (not card.closed and (card.state or was_open)):
+            self._stays[card.path] = stay
+            self.unsaved = True
+
+    def _was_open(self, card: Card, *, seen: bool) -> bool:
+        """For a card that is met in done. An outside agent may have taken it there unseen, since the first start."""
+        if card.state or not (seen or (card.agent and (card.claimed or 0) >= int(self.began))):
+            return False
+        latest = self.history.latest(card.key)
+        return not (latest and latest.closed)
 
     def since(self, card: Card) -> float:
         stay = self._stays.get(card.path)
         return stay.since if stay else card.last_change
 
-    def was_blocked(self, card: Card) -> bool:
-        """Whether somebody has unticked `blocked` since Sereno last wrote to the card."""
-        if card.blocked or card.mark in CLOSING:
-            return False
-        return card.mark in BLOCKING or self._stays[card.path].was_blocked
+    def arrived(self, card: Card) -> float:
+        stay = self._stays.get(card.path)
+        return stay.arrived if stay else card.touched
 
-    def is_unjudged(self, card: Card) -> bool:
-        return card.column is Column.DONE and card.path in self._stays
+    def was_dragged(self, card: Card) -> bool:
+        """Into done, and it has not closed since; or out of it."""
+        stay = self._stays.get(card.path)
+        return stay is not None and (card.column is Column.DONE or stay.from_done)
 
-    def unjudged(self) -> list[Card]:
+    def unclosed_in_done(self) -> list[Card]:
         return [card for path in self._stays if path not in self.index.open and (card := self.index.done.get(path))]
 
+    def no_later_than(self, moment: float, now: float) -> float:
+        """A moment that lies ahead, since the clock has been set back, counts from when that was first noticed."""
+        return self._ahead.get(moment, moment) if moment <= now else min(now, self._ahead.setdefault(moment, now))
+
     def save(self, now: float) -> None:
-        if self.unsaved:
-            self.home.save(FILE, _Saved(self.began, now, self._stays))
+        records = saved_ages(self.history)
+        if self.unsaved or not records.has(""):
+            records.put("", SavedAges(self.began, now, self._stays))
             self.unsaved = False
 
 
-def _first_met(card: Card, now: float) -> Stay:
-    newest = card.to_the_second(max(card.claimed or 0, card.logged_at))
-    return Stay(min(now, newest or card.modified), card.claims, card.blocked)
-
-
 def _next(stay: Stay | None, old: Card | None, new: Card, now: float) -> Stay:
-    if old is None:
-        return _first_met(new, now)
-    if stay is None or old.column is not new.column or new.claims > stay.claims:
-        return _kept(Stay(now, new.claims, bool(stay and stay.was_blocked)), new)
-    if stay.since == old.modified and now - stay.since < 2:  # met halfway through being saved or copied
-        return _first_met(new, now)
-    return _kept(stay, new)
-
-
-def _kept(stay: Stay, card: Card) -> Stay:
-    """A block is remembered until unblocking has reset `attempts`."""
-    undecided = bool(card.flaw or not card.digest or card.attempts) and card.mark is not Mark.UNBLOCKED
-    return Stay(stay.since, stay.claims, card.blocked or (stay.was_blocked and undecided))
+    if old is None or stay is None:
+        return Stay(now, new.claims, new.touched, from_done=old is not None and old.column is Column.DONE)
+    if old.column is not new.column or new.claims > stay.claims:
+        return Stay(now, new.claims, stay.arrived, stay.from_done)
+    return stay

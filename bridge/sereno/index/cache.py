@@ -36,6 +36,6 @@ def write(board: Board, home: Home, kept: Iterable[Card]) -> None:
     if not inside_run():  # an agent writes only in its run's folder
         with suppress(OSError):
             cards, packed = iter(kept), []
-            while batch := list(islice(cards, 100)):  # or all of an archive would be in memory at once
+            while batch := list(islice(cards, 100)):  # or all of done would be in memory at once
                 packed.append(msgspec.Raw(msgspec.msgpack.encode(batch)))
             home.write(FILE, msgspec.msgpack.encode((_maker(board), packed)))

@@ -1,14 +1,18 @@
 """Which cards a card's `after` means, and which chains of them are stuck."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
-from itertools import takewhile
+from graphlib import CycleError, TopologicalSorter
+from itertools import dropwhile, takewhile
 
 from msgspec import Struct
 
 from sereno.board.card import Card, key_of
 from sereno.index.scan import Index
 from sereno.notes.links import note_name, target
+from sereno.text.times import WIDEST_ZONE_GAP
 from sereno.text.vocabulary import Column
 
 
@@ -19,26 +23,32 @@ class Dependency(Struct, frozen=True):
 
 
 class Dependencies:
-    def __init__(self, index: Index) -> None:
-        self.index = index
+    def __init__(self, index: Index, now: float) -> None:
+        self.index, self.now = index, now
+
+    def copies(self, schedule_key: str) -> Iterator[Card]:
+        """Newest first, without those that a wrong clock dated far ahead."""
+        return dropwhile(lambda copy: copy.slot > self.now + WIDEST_ZONE_GAP, self.index.copies(schedule_key))
 
     def of(self, card: Card) -> list[Dependency]:
         return [self._resolve(link, card) for link in card.after]
 
     def previous_copy(self, card: Card) -> Card | None:
         """The last copy of the same schedule that ran to its end."""
-        earlier = self.index.copies(card.copy_of[0]) if card.copy_of else ()
+        earlier = self.copies(card.copy_of[0]) if card.copy_of else ()
         ran = (each for each in earlier if each.column is Column.DONE and each.claimed)
         return next((each for each in ran if each.id < card.id), None)
 
     def _resolve(self, link: str, card: Card) -> Dependency:
         found = self.index.named(note_name(link)) or self.index.with_key(key_of(target(link)))
-        best = max(found, key=lambda c: (c is not card, c.column is not Column.DONE, c.changed_state), default=None)
+        best = max(found, key=lambda c: (c is not card, c.column is not Column.DONE, c.last_change), default=None)
         if best is None or best.column is not Column.SCHEDULED:
             return Dependency(link, best)
-        later = takewhile(lambda each: each.id > card.id, self.index.copies(card.copy_of[0]) if card.copy_of else ())
-        overtaken = any(each.claims for each in later)  # then the newer copies belong to those that came after it
-        newest = next((each for each in self.index.copies(best.key) if not overtaken or each.slot <= card.slot), None)
+        later = takewhile(lambda each: each.id > card.id, self.copies(card.copy_of[0]) if card.copy_of else ())
+        overtaken = any(
+            each.claims or each.claimed for each in later
+        )  # then the newer copies belong to those that came after it
+        newest = next((each for each in self.copies(best.key) if not overtaken or each.slot <= card.slot), None)
         previous = self.previous_copy(card)
         if newest and previous and newest.column is Column.DONE:
             # The previous copy waited for whatever had been claimed by then, and so used it.
@@ -59,17 +69,17 @@ class Dependencies:
     @cached_property
     def circular(self) -> set[str]:
         """Paths of the cards in a cycle or behind one: those left when all that could ever run have run."""
-        unmet: defaultdict[str, int] = defaultdict(int)
-        for paths in self._dependents.values():
+        order: TopologicalSorter[str] = TopologicalSorter()
+        for needed, paths in self._dependents.items():
             for path in paths:
-                unmet[path] += 1
-        free = [path for path in self._dependents if path not in unmet]
-        while free:
-            for path in self._dependents.get(free.pop(), ()):
-                unmet[path] -= 1
-                if not unmet[path]:
-                    free.append(path)
-        return {path for path, count in unmet.items() if count}
+                order.add(path, needed)
+        with suppress(CycleError):  # it still hands out all that lies outside the cycles
+            order.prepare()
+        stuck = {path for paths in self._dependents.values() for path in paths}
+        while free := order.get_ready():
+            order.done(*free)
+            stuck.difference_update(free)
+        return stuck
 
     @cached_property
     def behind_blocked(self) -> set[str]:

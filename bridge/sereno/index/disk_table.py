@@ -23,7 +23,7 @@ create index by_change on cards (changed);
 _decode = msgspec.msgpack.Decoder(Card).decode
 
 
-class Archive:
+class DiskTable:
     def __init__(self, cards: Iterable[Card]) -> None:
         self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         self._database.executescript(_SCHEMA)

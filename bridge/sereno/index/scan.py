@@ -1,10 +1,9 @@
-"""Every card on the board, kept in step with the disk. A card is read again when its stamp changes."""
+"""Every card on the board, kept in step with the disk. A card is read again when its signature changes."""
 
 import errno
 import heapq
 import os
 import re
-import stat
 import threading
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -20,16 +19,12 @@ from sereno.home.folder import Home
 from sereno.index import cache
 from sereno.index.table import Cards, CardTable
 from sereno.system import disk
+from sereno.text.catalogue import flaws, troubles
 from sereno.text.vocabulary import Column
 
 MAX_DONE_IN_MEMORY = 500
 _DATALESS = 0x40000000  # macOS: the file's content is in the cloud, and reading it would block
-_EVICTED = Flaw(
-    0,
-    "it is in the cloud and not on this machine. Download it, and keep the board downloaded.",
-    "está en la nube y no en este equipo. Descárgala, y mantén el tablero descargado.",
-)
-_BAD_NAME = Flaw(0, "its file name is not valid UTF-8. Rename it.", "su nombre no es UTF-8 válido. Renómbrala.")
+_EVICTED, _BAD_NAME = Flaw(0, flaws.EVICTED), Flaw(0, flaws.NAME_NOT_UTF8)
 
 
 class Change(Struct, frozen=True, gc=False):
@@ -45,7 +40,7 @@ class Index:
         self.open = CardTable()
         self.done: Cards = CardTable()
         self.unsaved = 0
-        self._done_sum: int | None = None  # of its paths and stamps, once it is archived
+        self._done_sum: int | None = None  # of its paths and signatures, once it is on disk
 
     def __iter__(self) -> Iterator[Card]:
         return chain(self.open, self.done)
@@ -90,10 +85,10 @@ class Index:
 
     def sweep(self) -> list[Change]:
         if self._done_sum is None and len(self.done) > MAX_DONE_IN_MEMORY:
-            from sereno.index.disk_table import Archive
+            from sereno.index.disk_table import DiskTable
 
             self._done_sum = sum(hash((card.path, card.signature)) for card in self.done)
-            self.done = Archive(self.done)
+            self.done = DiskTable(self.done)
         differences = self._differences()
         if None in differences.values():  # it may have moved into a folder already listed
             differences = self._differences()
@@ -146,21 +141,16 @@ class Index:
         else:
             card = cards.load(self.board.vault, path, column)
         if known and not card.id and (card.flaw or card.size == 0):  # unreadable, but the same card
-            card = replace(card, id=known.id, key=known.key)
+            card = replace(card, id=known.id, key=known.key, state=known.state if card.flaw else None)
         return known if known and known == card else card
 
     def _differences(self) -> dict[str, Card | None]:
         columns = self.board.columns()
         if not columns and (self.open or self.done):
-            raise BoardUnavailable(
-                self.board.language.pick(
-                    f"The board {self.board.root} has lost all its columns. Check the disk and the sync.",
-                    f"El tablero {self.board.root} ha perdido sus columnas. Revisa el disco y la sincronización.",
-                )
-            )
+            raise BoardUnavailable(troubles.BOARD_WITHOUT_COLUMNS(path=self.board.root))
         closed: dict[str, Column] = {folder: column for folder, column in columns.items() if column is Column.DONE}
         differences = self._compare(self.open, {folder: columns[folder] for folder in columns.keys() - closed})
-        # One sum says that nothing in the archive has changed, without a query for each card.
+        # One sum says that nothing in done has changed, without a query for each card.
         files = (each for folder in closed for each in self._files(folder) if is_note(each[0].rpartition("/")[2]))
         if self._done_sum is None or self._done_sum != sum(
             hash((path, signature_of(status))) for path, status in files
@@ -190,21 +180,12 @@ class Index:
 
     def _files(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
         try:
-            with (
-                disk.opened(self.board.absolute(folder), os.O_RDONLY | os.O_DIRECTORY) as descriptor,
-                os.scandir(descriptor) as entries,
-            ):
-                for entry in entries:
-                    try:
-                        status = entry.stat(follow_symlinks=False)
-                    except FileNotFoundError:
-                        continue
-                    if not stat.S_ISDIR(status.st_mode):
-                        yield f"{folder}/{entry.name}", status
-                    elif entry.name[0] != ".":
-                        yield from self._files(f"{folder}/{entry.name}")
-        except FileNotFoundError:
-            return
+            for path, entry in disk.files_under(self.board.absolute(folder), folder + "/"):
+                try:
+                    status = entry.stat(follow_symlinks=False)
+                except FileNotFoundError:
+                    continue
+                yield path, status
         except OSError as error:
             raise BoardUnavailable(explain(error)) from None
 
@@ -257,5 +238,5 @@ class Index:
 
 
 def _clues(card: Card) -> tuple[object, ...]:
-    """Its id; the file itself, which a rename leaves as it is; its name, since stamping the id makes a new file."""
+    """Its id; the file itself, which a rename leaves as it is; its name, since writing the id makes a new file."""
     return ("id", card.key), card.version, card.former or card.name, card.name

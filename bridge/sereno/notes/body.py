@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from enum import Enum, auto
 from functools import lru_cache
 
 from msgspec import Struct
@@ -31,7 +32,17 @@ class LogLine(Struct, frozen=True):
 class Body(Struct, frozen=True):
     instructions: str
     log: list[LogLine]
-    last_item: tuple[int, int] | None  # the span of the section's last line, or of its heading
+    end: int | None  # of the section's last line that is not blank
+
+
+class _Part(Enum):
+    """What a line of the body is."""
+
+    OUTSIDE = auto()  # the section
+    HEADING = auto()
+    ENTRY = auto()  # a list item that starts with a date, or its continuation
+    BULLET = auto()  # any other list item
+    PARAGRAPH = auto()
 
 
 def rows(text: str, start: int) -> Iterator[tuple[int, str, bool]]:
@@ -53,27 +64,52 @@ def rows(text: str, start: int) -> Iterator[tuple[int, str, bool]]:
         start += len(line) + 1
 
 
-def read(text: str, start: int, section: Section = Section.LOG) -> Body:
-    """Within the section only list items belong to it: a paragraph typed at the end is an instruction."""
-    instructions, log = [], []
-    last_item = None
-    level, in_item = 0, False
+def _parts(text: str, start: int, section: Section) -> Iterator[tuple[int, str, _Part]]:
+    level, part = 0, _Part.OUTSIDE
     for position, line, is_code in rows(text, start):
         heading = None if is_code else _HEADING.match(line)
+        listed = level and not is_code
         if heading and Section.read(heading[2][:40].strip("#:* \t")) is section:
-            level, in_item = len(heading[1]), False
-        elif level and not is_code and (_ITEM.match(line) or (in_item and line[:1] in " \t" and line.strip())):
-            in_item = True
-            if (dated := _DATED.match(line)) and (at := _moment(dated[1], dated[2])):
-                log.append(LogLine(at, escape.unescape(dated[3] or ""), escape.unescape(dated[4])))
-        else:
-            if heading and len(heading[1]) <= level:
-                level = 0
-            in_item = False
+            level, part = len(heading[1]), _Part.HEADING
+        elif listed and _ITEM.match(line):
+            part = _Part.ENTRY if _DATED.match(line) else _Part.BULLET
+        elif not (listed and part in (_Part.ENTRY, _Part.BULLET) and line[:1] in " \t" and line.strip()):
+            level = 0 if heading and len(heading[1]) <= level else level
+            part = _Part.PARAGRAPH if level else _Part.OUTSIDE
+        yield position, line, part
+
+
+def read(text: str, start: int, section: Section = Section.LOG) -> Body:
+    """Within the section only list items belong to it: a paragraph typed there is an instruction."""
+    instructions, log, end = [], [], None
+    for position, line, part in _parts(text, start, section):
+        if part is _Part.OUTSIDE or part is _Part.PARAGRAPH:
             instructions.append(line)
-            continue
-        last_item = position, position + len(line)
-    return Body("\n".join(instructions).strip("\n"), log, last_item)
+        elif part is _Part.ENTRY and (dated := _DATED.match(line)) and (at := _moment(dated[1], dated[2])):
+            log.append(LogLine(at, escape.unescape(dated[3] or ""), escape.unescape(dated[4])))
+        if part is not _Part.OUTSIDE and line.strip():
+            end = position + len(line)
+    return Body("\n".join(instructions).strip("\n"), log, end)
+
+
+def without_log(text: str, start: int) -> str:
+    """The body without the log's heading and its dated lines. A bullet that was typed among them stays."""
+    kept = (line for _, line, part in _parts(text, start, Section.LOG) if part not in (_Part.HEADING, _Part.ENTRY))
+    return "\n".join(kept).strip("\n")
+
+
+def split_off_oldest(text: str, start: int, size: int) -> tuple[str, str]:
+    """The note without about `size` characters of its first dated log lines, and those lines."""
+    kept = [text[:start]]
+    taken: list[str] = []
+    for position, line, part in _parts(text, start, Section.LOG):
+        whole = text[position : text.find("\n", position) + 1 or len(text)]
+        if part is _Part.ENTRY and (size > 0 or (taken and line[:1] in " \t" and not _DATED.match(line))):
+            taken.append(whole)
+            size -= len(whole)
+        else:
+            kept.append(whole)
+    return "".join(kept), "".join(taken)
 
 
 @lru_cache(1024)
@@ -92,18 +128,16 @@ def append(
     language: Language,
     section: Section = Section.LOG,
     *,
-    replace_last: bool = False,
+    replaces: str = "",
+    at_end: bool = False,
 ) -> str:
-    """Add list items to the section, making it at the end of the note if need be."""
-    eol = newline(text)
-    last = read(text, start, section).last_item
-    if last is None:
+    """Add list items below all that the section holds, making it at the end of the note if need be."""
+    eol, end = newline(text), read(text, start, section).end
+    if end is None or (at_end and text[end:].strip()):
         gap = "" if text.endswith(eol * 2) or not text else eol if text.endswith("\n") else eol * 2
         return text + gap + eol.join([f"## {section.spelled(language)}", "", *lines, ""])
-    begin, end = last
-    rest = text[end:] or eol
-    if re.match(r"\r?\n[ \t].*\S", rest):  # an indented instruction would become part of the new line
-        rest = eol + rest
-    if replace_last:
-        return text[:begin] + eol.join(lines) + rest
-    return text[:end] + eol + eol.join(lines) + rest
+    last, rest = text[text.rfind("\n", 0, end) + 1 : end], text[end:] or eol
+    if last == replaces:
+        return text[: end - len(last)] + eol.join(lines) + rest
+    gap = eol if _ITEM.match(last) or _HEADING.match(last) else eol * 2
+    return text[:end] + gap + eol.join(lines) + rest

@@ -10,6 +10,7 @@ from sereno.notes.body import LogLine
 from sereno.notes.fields import Fields
 from sereno.notes.header import Value
 from sereno.text import escape, times
+from sereno.text.catalogue import flaws
 from sereno.text.vocabulary import Field, Language, Term
 
 # None empties a field that is there, and adds none. A float is a moment, except for `cost`.
@@ -20,12 +21,13 @@ class Edit(Struct, frozen=True):
     fields: Mapping[Field, Setting] = {}
     lines: Sequence[LogLine] = ()
     remove: Sequence[Field] = ()
-    replace_last_line: bool = False
+    replaces: str = ""  # a log line, as written, whose place the new ones take if it is still the last
+    at_end: bool = False  # the lines go below all the text, in a new log if something follows the old one
 
 
 def apply(text: str, edit: Edit, language: Language) -> str:
     before = header.read(text)
-    entries = Fields(before, Field).entries
+    entries = Fields(before.entries, Field).entries
     expected = {entry.key: entry.value for entry in before.entries}
     fragments: dict[str, str | None] = {entries[field].key: None for field in edit.remove if field in entries}
     expected.update(dict.fromkeys(fragments, ""))
@@ -36,15 +38,11 @@ def apply(text: str, edit: Edit, language: Language) -> str:
     text = header.splice(text, before, fragments)
     after = header.read(text)
     if _filled({entry.key: entry.value for entry in after.entries}) != _filled(expected):
-        raise Flawed(
-            1,
-            "Sereno cannot edit this header without changing its meaning. Write it as plain `name: value` lines.",
-            "Sereno no puede editar esta cabecera sin alterarla. Escríbela con líneas `nombre: valor`.",
-        )
+        raise Flawed(1, flaws.HEADER_NOT_EDITABLE)
     if not edit.lines:
         return text
     lines = [line.written() for line in edit.lines]
-    return body.append(text, after.body, lines, language, replace_last=edit.replace_last_line)
+    return body.append(text, after.body, lines, language, replaces=edit.replaces, at_end=edit.at_end)
 
 
 def _filled(values: Mapping[str, Value]) -> dict[str, Value]:

@@ -5,14 +5,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import yaml
-from frontmatter.default_handlers import BaseHandler
 from msgspec import Struct
 
 from sereno.errors import Flawed
+from sereno.text.catalogue import flaws
 from sereno.text.escape import clipped, scalar
+from sereno.text.message import Message
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 20
+
+_FENCE = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 
 # Every scalar stays text, since YAML 1.1 would read `17:46` as a number. None is any other shape.
 Value = str | tuple[str, ...] | None
@@ -44,39 +47,34 @@ class _Node(Struct, frozen=True):
     end: int
 
 
-class _Fences(BaseHandler):
-    """Finds the header as Obsidian does: from line 1, and without stripping anything."""
-
-    FM_BOUNDARY = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
-
-    def split(self, text: str) -> tuple[str, str]:
-        try:
-            return super().split(text)
-        except ValueError:
-            raise Flawed(
-                1,
-                "the header is never closed. Add a line with --- after it.",
-                "la cabecera no se cierra. Añade una línea con --- al final.",
-            ) from None
-
-
-_FENCES = _Fences()
+def split(text: str) -> tuple[str, int] | None:
+    """The header's source, and where the body starts. As in Obsidian, a header starts on line 1 or is none."""
+    opening = _FENCE.match(text.removeprefix("\ufeff"))
+    if opening is None:
+        return None
+    start = opening.end() + text.startswith("\ufeff")
+    closing = _FENCE.search(text, start)
+    if closing is None:
+        raise Flawed(1, flaws.HEADER_UNCLOSED)
+    return text[start : closing.start()], closing.end()
 
 
 def read(text: str) -> Header:
-    bom = int(text.startswith("\ufeff"))
-    if not _FENCES.detect(text[bom:]):
-        return Header((), bom)
-    source, body = _FENCES.split(text[bom:])
-    if len(source.encode()) > MAX_BYTES:
-        raise Flawed(
-            1,
-            "the header is larger than 64 KiB. Move the long text to the body.",
-            "la cabecera supera los 64 KiB. Pasa el texto largo al cuerpo.",
-        )
-    parser = _Parser(source, text.index("\n") + 1)
+    parts = split(text)
+    if parts is None:
+        return Header((), int(text.startswith("\ufeff")))
+    return parse(parts[0], text.index("\n") + 1, parts[1])
+
+
+def parse(source: str, offset: int = 0, body: int = 0) -> Header:
+    """The YAML between the fences, which starts at `offset` in its note."""
+    size = len(source.encode())
+    # A card that has its id has been written by Sereno, whose own fields must not push it over the limit.
+    if size > MAX_BYTES and (size > 2 * MAX_BYTES or not re.search(r"(?mi)(?:^|[{,]) *id:", source)):
+        raise Flawed(1, flaws.HEADER_TOO_LARGE)
+    parser = _Parser(source, offset)
     try:
-        return parser.header(len(text) - len(body))
+        return parser.header(body)
     except yaml.YAMLError as error:
         raise parser.diagnosis(error) from None
 
@@ -132,11 +130,7 @@ class _Parser:
             null = not event.style and event.value in ("~", "null", "Null", "NULL")
             return _Node("" if null else event.value, start, start + len(written))
         if isinstance(event, yaml.AliasEvent):
-            raise Flawed(
-                self.line(start),
-                "YAML aliases (*name) are not allowed. Write the value out, or put it in quotes.",
-                "no se admiten alias de YAML (*nombre). Escribe el valor, o ponlo entre comillas.",
-            )
+            raise Flawed(self.line(start), flaws.YAML_ALIAS)
         if depth > MAX_DEPTH:
             raise self.too_deep(start)
         if self.source.startswith("{{", start):
@@ -153,11 +147,7 @@ class _Parser:
         return _Node(tuple(filter(None, items)) if len(items) == len(children) else None, start, end)
 
     def too_deep(self, index: int) -> Flawed:
-        return Flawed(
-            self.line(index),
-            f"the header is nested more than {MAX_DEPTH} deep. Flatten it.",
-            f"la cabecera tiene más de {MAX_DEPTH} niveles. Aplánala.",
-        )
+        return Flawed(self.line(index), flaws.HEADER_TOO_DEEP(depth=MAX_DEPTH))
 
     def diagnosis(self, error: yaml.YAMLError) -> Flawed:
         if isinstance(error, yaml.reader.ReaderError):
@@ -175,54 +165,28 @@ class _Parser:
         above = lines[number - 3] if number > 2 else ""
         if re.match(r"[\w -]+:[^\s:]", above) and ": " not in above:  # YAML only notices on the next line
             number -= 1
-        english, spanish = _hint(lines[number - 2].rstrip())
-        return Flawed(number, english, spanish)
+        return Flawed(number, _hint(lines[number - 2].rstrip()))
 
 
-def _hint(line: str) -> tuple[str, str]:
+def _hint(line: str) -> Message:
     key, colon, value = (clipped(part.strip(), 60) for part in line.partition(":"))
     if "{{" in line or "<%" in line:
-        return (
-            "a template was not filled in. Replace the placeholder with its value.",
-            "una plantilla quedó sin rellenar. Cambia el marcador por su valor.",
-        )
+        return flaws.UNFILLED_TEMPLATE
     if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-        return MERGE_MARKERS
+        return flaws.MERGE_MARKERS
     if line.lstrip(" ").startswith("\t"):
-        return "the header is indented with a tab. Use spaces.", "hay un tabulador en la sangría. Usa espacios."
+        return flaws.TAB_INDENT
     if line.count("[[") > 1:
-        example = f'{key if colon else "after"}: ["[[A]]", "[[B]]"]'
-        return (
-            f"several links need a list and quotes: {example}",
-            f"varios enlaces van en lista y entre comillas: {example}",
-        )
+        return flaws.LINKS_NEED_LIST(key=key if colon else "after")
     if colon and value and ": " not in line:
-        return f"put a space after the colon: {key}: {value}", f"falta un espacio tras los dos puntos: {key}: {value}"
+        return flaws.COLON_NEEDS_SPACE(key=key, value=value)
     if colon and value and line.isprintable() and not line.startswith((" ", "-")):
-        example = f"{key}: {scalar(value)}"
-        return (
-            f"the header is not valid YAML. Put the value in quotes: {example}",
-            f"la cabecera no es YAML válido. Pon el valor entre comillas: {example}",
-        )
-    return (
-        "the header is not valid YAML. Write each line as `name: value`, and check its indent and quotes.",
-        "la cabecera no es YAML válido. Escribe cada línea como `nombre: valor`, y revisa sangría y comillas.",
-    )
-
-
-MERGE_MARKERS = (
-    "it holds merge markers. Keep one version and delete the markers.",
-    "tiene marcas de conflicto de git. Deja una versión y borra las marcas.",
-)
+        return flaws.VALUE_NEEDS_QUOTES(key=key, value=scalar(value))
+    return flaws.NOT_YAML
 
 
 def duplicate(first: Entry, second: Entry) -> Flawed:
-    key = clipped(second.key, 60)
-    return Flawed(
-        second.line,
-        f"duplicate key `{key}`, already set on line {first.line}. Delete one of them.",
-        f"clave duplicada `{key}`, que ya está en la línea {first.line}. Borra una de las dos.",
-    )
+    return Flawed(second.line, flaws.DUPLICATE_KEY(key=clipped(second.key, 60), line=first.line))
 
 
 def newline(text: str) -> str:

@@ -6,18 +6,22 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from sereno.board import transitions
 from sereno.board.card import Card
+from sereno.board.change_phase import Happening, change_phase, speaker
+from sereno.board.phases import IN_RUN, phase_of
+from sereno.board.transitions import CLOSING, Event, step_for
 from sereno.errors import SerenoError
 from sereno.home import runs
-from sereno.home.folder import inside_run
-from sereno.home.runs import Cause, Ending, Run, Stop, Verdict
+from sereno.home.runs import Cause, Run, Stop, Verdict
 from sereno.notes.edit import Edit, Setting
 from sereno.notes.links import is_url, target
 from sereno.rules import gate
+from sereno.text.catalogue import log_lines, refusals
 from sereno.text.escape import one_line
-from sereno.text.vocabulary import Column, Field, Mark, Result
+from sereno.text.message import Text
+from sereno.text.vocabulary import Column, Field, Result
 from sereno.workspace.find_card import card_held_by, find_card
+from sereno.workspace.remember import change_without_run
 from sereno.workspace.workspace import Workspace
 
 
@@ -31,37 +35,54 @@ def current_run(workspace: Workspace) -> Run | None:
 
 
 def log(workspace: Workspace, reference: str | None, text: str) -> Card:
-    with _holding(workspace, reference) as (card, _):
-        return workspace.writer.write(
-            card, Edit(lines=[workspace.writer.line(_required(text, "text"), _who(workspace, card))])
-        )
+    with _holding(workspace, reference) as (card, run):
+        line = workspace.writer.line(_required(text, "text"), _who(workspace, card))
+        card = workspace.writer.write(card, Edit(lines=[line]))
+        if run:
+            run.save(runs.MILESTONE, line.text)
+        return card
 
 
 def done(workspace: Workspace, reference: str | None, outputs: Sequence[str], say: str = "") -> Card:
     named = tuple(dict.fromkeys(_output(workspace, output) for output in outputs if output.strip()))
     with _holding(workspace, reference) as (card, run):
-        _check_open(card, run, closing=True)
-        if refusal := gate.refusal(replace(card, outputs=named), Result.DONE, workspace):
-            raise SerenoError(f"Not closed: {refusal}")
+        _check_may_close(card, run)
+        if refusal := gate.refusal(replace(card, outputs=named), Result.DONE, run, workspace):
+            raise SerenoError(workspace.words(refusals.REFUSED(cause=refusal)))
         return _record(workspace, card, run, Verdict(Result.DONE, "", named, workspace.writer.tidy(say)), one_line(say))
 
 
 def nothing(workspace: Workspace, reference: str | None, reason: str) -> Card:
     reason = workspace.writer.tidy(_required(reason, "reason"))
     with _holding(workspace, reference) as (card, run):
-        _check_open(card, run, closing=True)
-        if refusal := gate.refusal(replace(card, reason=reason), Result.NOTHING, workspace):
-            claim = workspace.language.pick("nothing to do: ", "nada que hacer: ") + reason
-            _record(workspace, card, run, Verdict(None, workspace.writer.tidy(refusal)), claim)
-            raise SerenoError(f"Not closed, and the card is now blocked: {refusal}")
+        _check_may_close(card, run)
+        if refusal := gate.refusal(replace(card, reason=reason), Result.NOTHING, run, workspace):
+            _record(
+                workspace, card, run, Verdict(None, workspace.writer.tidy(refusal)), log_lines.NOTHING(detail=reason)
+            )
+            raise SerenoError(workspace.words(refusals.REFUSED_AND_BLOCKED(cause=refusal)))
         return _record(workspace, card, run, Verdict(Result.NOTHING, reason))
 
 
 def block(workspace: Workspace, reference: str | None, reason: str) -> Card:
     reason = workspace.writer.tidy(_required(reason, "reason"))
     with _holding(workspace, reference) as (card, run):
-        _check_open(card, run, closing=False)
-        return _record(workspace, card, run, Verdict(None, reason), reason if reference else "")
+        if run and reference:  # the owner's block is no verdict: it stops the agent
+            line = workspace.writer.line(reason, log_lines.USER.worded(workspace.language))
+            return workspace.writer.write(card, Edit({Field.BLOCKED: True, Field.REASON: reason}, [line]))
+        return _record(workspace, card, run, Verdict(None, reason))
+
+
+def reclaimed(workspace: Workspace, card: Card, run: Run) -> Card:
+    """The card with its run's claim on it again, if an older copy has been saved over it."""
+    if card.run == run.job.run and phase_of(card) in IN_RUN:
+        return card
+    return change_phase(workspace.writer, card, Happening(Event.OVERWRITTEN, job=run.job))
+
+
+def fields_of(verdict: Verdict) -> dict[Field, Setting]:
+    outputs: dict[Field, Setting] = {Field.OUTPUTS: verdict.outputs} if verdict.outputs else {}
+    return {Field.RESULT: verdict.result, Field.REASON: verdict.reason, **outputs}
 
 
 @contextmanager
@@ -78,18 +99,16 @@ def _holding(workspace: Workspace, reference: str | None) -> Iterator[tuple[Card
         if card is None:
             raise SerenoError("The card has been moved or deleted, so this run no longer holds it. Stop working.")
         if card.flaw:
-            raise SerenoError(f"{card.path}, {card.flaw.told(workspace.language)}")
-        if run and card.run != run.job.run:
-            card = transitions.stamp_again(workspace.writer, card, run.job)
-        yield card, run or runs.live_run(workspace.home, card.run)
+            raise SerenoError(card.flaw.in_note(card.path))
+        if run:
+            yield reclaimed(workspace, card, run), run
+        else:
+            yield card, runs.live_run(workspace.home, card.run) if phase_of(card) in IN_RUN else None
 
 
-def _check_open(card: Card, run: Run | None, *, closing: bool) -> None:
-    if card.column is Column.DONE:
-        raise SerenoError(f"'{card.title}' is already in done. Open it again with `sereno retry`.")
-    if closing and card.column is Column.SCHEDULED:
-        raise SerenoError(f"'{card.title}' is a schedule, which never closes. Name one of its copies.")
-    if not (run and closing):
+def _check_may_close(card: Card, run: Run | None) -> None:
+    step_for(phase_of(card), Event.DONE, card.title)
+    if run is None:
         return
     verdict, stop = run.load(runs.VERDICT, Verdict), run.load(runs.STOP, Stop)
     by_owner = card.blocked and (verdict is None or verdict.result is not None)
@@ -99,38 +118,22 @@ def _check_open(card: Card, run: Run | None, *, closing: bool) -> None:
         raise SerenoError("The card's instructions have changed since this run began. Stop working.")
 
 
-def fields_of(verdict: Verdict, card: Card) -> dict[Field, Setting]:
-    fields: dict[Field, Setting] = {Field.RESULT: verdict.result, Field.REASON: verdict.reason}
-    if verdict.outputs:
-        fields[Field.OUTPUTS] = verdict.outputs
-    if card.blocked != (verdict.result is None):
-        fields[Field.BLOCKED] = verdict.result is None
-    return fields
-
-
-def _record(workspace: Workspace, card: Card, run: Run | None, verdict: Verdict, words: str = "") -> Card:
+def _record(workspace: Workspace, card: Card, run: Run | None, verdict: Verdict, words: Text = "") -> Card:
     """In a run the verdict is only written down: the card moves once the run is dead."""
-    writer = workspace.writer
-    lines = [writer.line(words, _who(workspace, card))] if words else []
-    if card.reason and card.reason != verdict.reason and verdict.result is not None:
-        lines.insert(0, writer.line(transitions.reason_was(writer, card)))
-    if run:
-        card = writer.write(card, Edit(fields_of(verdict, card), lines))
-        if verdict.result or inside_run():  # the owner's block is no verdict: it stops the agent
-            run.save(runs.VERDICT, verdict)
-        return card
-    mark = {Result.DONE: Mark.DONE, Result.NOTHING: Mark.NOTHING, None: Mark.BLOCKED}[verdict.result]
-    detail = verdict.reason or workspace.vault.shown(verdict.outputs)
-    card = transitions.release(
-        writer, card, mark, detail, fields_of(verdict, card), lines if verdict.result or words != detail else []
-    )
-    runs.finish_outside(workspace.home, card.key, Ending(mark, detail))
+    remarks = [workspace.writer.line(words, _who(workspace, card))] if words else []
+    if run is None:
+        event = CLOSING[verdict.result] if verdict.result else Event.BLOCKED
+        detail = verdict.reason or workspace.vault.shown(verdict.outputs)
+        return change_without_run(workspace, card, Happening(event, detail, fields_of(verdict), remarks))
+    event = Event.REPORTED if verdict.result else Event.ASKED
+    card = change_phase(workspace.writer, card, Happening(event, verdict.reason, fields_of(verdict), remarks, run.job))
+    run.save(runs.VERDICT, verdict)
     return card
 
 
 def _who(workspace: Workspace, card: Card) -> str:
     holder = card.agent if card.column is Column.RUNNING else ""
-    return transitions.speaker(holder or workspace.language.pick("user", "usuario"))
+    return speaker(holder or log_lines.USER.worded(workspace.language))
 
 
 def _required(text: str, what: str) -> str:

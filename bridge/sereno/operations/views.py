@@ -8,10 +8,10 @@ from sereno.board.card import Card
 from sereno.bus.topics import Listed, summary
 from sereno.errors import Flawed
 from sereno.home import runs
-from sereno.home.runs import AgentReport, Ending, Exit, Run
-from sereno.notes.fields import read_text
-from sereno.operations.user import in_turn
-from sereno.rules.readiness import why_waiting
+from sereno.home.folder import Home, Store
+from sereno.home.history import RunRecord
+from sereno.notes.files import read_text
+from sereno.rules.readiness import in_turn, why_waiting
 from sereno.text.times import zoned
 from sereno.text.vocabulary import Column
 from sereno.workspace.find_card import find_card
@@ -56,26 +56,25 @@ def shown(state: BoardState, reference: str) -> Shown:
         row.text = read_text(state.workspace.board.absolute(card.path))
     except (OSError, Flawed):
         row.text = ""  # `waiting` says why
-    row.runs = tuple(map(_run, runs.history(state.workspace.home, card.key)))
+    row.runs = tuple(_run(run, state.workspace.home) for run in state.history.runs_of(card.key) if run.agent)
     return row
 
 
 def _waiting(card: Card, state: BoardState) -> str | None:
     hold = why_waiting(card, state)
-    return state.workspace.redact(hold.text) if hold else None
+    return state.workspace.words(hold.text) if hold else None
 
 
-def _run(run: Run) -> RunSummary:
-    job, ending = run.job, run.load(runs.ENDING, Ending)
-    exit, account = run.load(runs.EXIT, Exit), run.load(runs.REPORT, AgentReport)
+def _run(run: RunRecord, home: Home) -> RunSummary:
+    folder = Store(runs.folder_of(home, run.card, run.id))
     return RunSummary(
-        job.run,
-        job.agent,
-        job.runner or None,
-        zoned(job.claimed),
-        round(exit.seconds, 3) if exit else None,
-        ending.mark.value if ending else "ended" if exit else "running",
-        ending.detail if ending else "",
-        account.cost if account else None,
-        run.path(runs.TRANSCRIPT) if run.has(runs.TRANSCRIPT) else None,
+        run.id,
+        run.agent,
+        run.runner or None,
+        zoned(run.claimed),
+        None if run.seconds is None else round(run.seconds, 3),
+        run.outcome or ("ended" if folder.has(runs.EXIT) else "running"),
+        run.detail,
+        run.cost,
+        folder.path(runs.TRANSCRIPT) if folder.has(runs.TRANSCRIPT) else None,
     )

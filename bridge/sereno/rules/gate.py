@@ -2,82 +2,82 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from sereno.board.card import Card
-from sereno.board.profiles import Unroutable
-from sereno.home import runs
+from sereno.board.contracts import Contract, ContractChecker
+from sereno.board.profiles import Profile, Profiles, Unroutable
+from sereno.home.runs import Run, Window
 from sereno.notes.links import is_url, target
+from sereno.text.catalogue import refusals
+from sereno.text.message import Message
 from sereno.text.vocabulary import Result
 from sereno.workspace.workspace import Workspace
 
 MAX_OUTPUTS = 200
+MAX_OUTPUT_CHARACTERS = 24_000  # so that they always fit in the header
 
-Window = tuple[float, float]
 
-
-def refusal(card: Card, result: Result, workspace: Workspace) -> str | None:
+def refusal(card: Card, result: Result, run: Run | None, workspace: Workspace) -> Message | None:
     """What stands in the way of closing with this result, and how to mend it."""
-    return _against_nothing(card, workspace) if result is Result.NOTHING else _against_done(card, workspace)
+    profiles, checker = workspace.profiles, workspace.checker
+    if result is Result.NOTHING:
+        return against_nothing(card, profiles, checker)
+    windows = run.windows() if run else _without_run(card, workspace.history.work_since_last_close(card.key))
+    return against_done(card, windows, profiles.contracts.values(), checker)
 
 
-def _against_done(card: Card, workspace: Workspace) -> str | None:
-    say = workspace.language.pick
+def against_done(
+    card: Card, windows: Sequence[Window], contracts: Iterable[Contract], checker: ContractChecker
+) -> Message | None:
+    """`windows` are when the card was being worked on. Writing a file and moving it both set its ctime."""
     if not card.outputs:
-        return say("`outputs` is empty. Name what was produced.", "`rutas` está vacío. Indica qué se ha producido.")
-    if len(card.outputs) > MAX_OUTPUTS:
-        return say(
-            f"it has over {MAX_OUTPUTS} outputs. Name their folder.", f"pasa de {MAX_OUTPUTS} rutas. Indica su carpeta."
-        )
-    own = workspace.board.absolute(card.path)
+        return refusals.NO_OUTPUTS
+    if len(card.outputs) > MAX_OUTPUTS or sum(map(len, card.outputs)) > MAX_OUTPUT_CHARACTERS:
+        return refusals.TOO_MANY_OUTPUTS(count=MAX_OUTPUTS, size=MAX_OUTPUT_CHARACTERS)
+    own = f"{checker.vault.root}/{card.path}"
     files: list[str] = []
     for output in card.outputs:
         if is_url(target(output)):
             continue
-        path = workspace.vault.resolve(output, card.path)
+        path = checker.vault.resolve(output, card.path)
         if path is None:
-            return say(
-                f"{output} does not exist. Write it, or mend the name.",
-                f"{output} no existe. Créalo, o corrige el nombre.",
-            )
+            return refusals.OUTPUT_MISSING(output=output)
         if os.path.samefile(path, own) or own.startswith(path.rstrip("/") + "/"):
-            return say(
-                f"{output} is the card itself, or holds it. Put the work in a note of its own.",
-                f"{output} es la propia tarjeta, o la contiene. Deja el trabajo en una nota aparte.",
-            )
+            return refusals.OUTPUT_IS_CARD(output=output)
         written = [file for file in _files(path) if _has_content(file)]
         if not written:
-            return say(f"{output} is empty. Write the work there.", f"{output} está vacío. Escribe ahí el trabajo.")
+            return refusals.OUTPUT_EMPTY(output=output)
         files += written
-    windows = _windows(card, workspace)
     if files and not any(start <= os.stat(file).st_ctime <= end for file in files for start, end in windows):
-        return say(
-            f"{', '.join(card.outputs)} was there before this run and has not changed. Name what this run produced.",
-            f"{', '.join(card.outputs)} ya existía y no ha cambiado. Indica lo que ha producido esta ejecución.",
-        )
-    breaches = (
-        workspace.checker.breach(contract, file) for contract in workspace.profiles.contracts.values() for file in files
-    )
-    return next(filter(None, breaches), None)
+        return refusals.OUTPUT_OLD(outputs=", ".join(card.outputs))
+    return next(filter(None, (checker.breach(contract, file) for contract in contracts for file in files)), None)
 
 
-def _against_nothing(card: Card, workspace: Workspace) -> str | None:
-    say = workspace.language.pick
-    if not (card.reason or card.said):
-        return say("nothing to do needs a `reason`.", "nada que hacer necesita un `motivo`.")
-    profile = workspace.profiles.profile_named(card.agent) if card.agent else None
+def against_nothing(card: Card, profiles: Profiles, checker: ContractChecker) -> Message | None:
+    if not card.reason:
+        return refusals.NEEDS_REASON
+    profile: Profile | None = profiles.profile_named(card.agent) if card.agent else None
     with suppress(Unroutable):
-        profile = profile or workspace.profiles.route(card)
+        profile = profile or profiles.route(card)
     if profile and profile.flaw:  # so what it consumes is not known
-        return f"{profile.path}, {profile.flaw.told(workspace.language)}"
-    for contract in workspace.profiles.contracts_named(profile.consumes if profile else ()):
-        if breaches := list(workspace.checker.breaches(contract)):
+        return profile.flaw.in_note(profile.path)
+    for contract in profiles.contracts_named(profile.consumes if profile else ()):
+        if breaches := list(checker.breaches(contract)):
             more = f" (+{len(breaches) - 1})" if len(breaches) > 1 else ""
-            waiting = say("there is work that was not understood", "hay trabajo que no se ha entendido")
-            return f"{waiting}: {breaches[0].path}{more} {breaches[0].cause}"
+            return refusals.NOT_UNDERSTOOD(notes=breaches[0].path + more, cause=breaches[0].cause)
     return None
+
+
+def _without_run(card: Card, remembered: Sequence[Window]) -> Sequence[Window]:
+    """An agent that took the card by hand is not in the history. It began at `claimed`, or when the card was made."""
+    is_claimed = remembered and remembered[-1][1] > time.time()
+    return (
+        remembered if is_claimed else [*remembered, (card.claimed or card.first_logged_at or card.modified, math.inf)]
+    )
 
 
 def _files(path: str) -> Iterator[str]:
@@ -93,12 +93,3 @@ def _has_content(file: str) -> bool:
         return True
     with open(file, "rb") as opened:
         return bool(opened.read().removeprefix(b"\xef\xbb\xbf").strip())
-
-
-def _windows(card: Card, workspace: Workspace) -> Sequence[Window]:
-    """When this card was being worked on, since it last closed. Writing a file and moving it both set its ctime."""
-    earlier = runs.since_last_close(workspace.home, card.key)
-    windows = [run.window() for run in earlier]
-    if not any(end == math.inf for _, end in windows):  # claimed by hand, or the home was lost
-        windows.append((card.claimed or card.first_logged_at or card.modified, math.inf))
-    return windows

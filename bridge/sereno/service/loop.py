@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 import time
-import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -16,18 +15,19 @@ import msgspec
 from msgspec import Struct
 
 from sereno.bus import address
-from sereno.bus.client import Arrival, Bus, Connected, Message, Refused
+from sereno.bus.client import Arrival, Bus, Connected, Received, Refused
 from sereno.bus.topics import Presence, Topics
 from sereno.config.load import load_config, remember_config
 from sereno.config.redaction import Redactor
 from sereno.config.schema import Config
-from sereno.errors import SerenoError, explain
+from sereno.errors import SerenoError, cause_of, explain
 from sereno.home import heartbeats
 from sereno.home.folder import BELL, Home
 from sereno.home.heartbeats import Beat
-from sereno.home.log import Journal
+from sereno.home.log import open_log
 from sereno.home.spawn import SUPERVISED
 from sereno.system.machine import boot_id, release_memory
+from sereno.text.message import Text, worded
 from sereno.text.times import Now, zoned
 
 
@@ -50,10 +50,10 @@ class Wakeup(Struct, frozen=True):
     def connected(self) -> bool:
         return Connected() in self.arrivals
 
-    def messages(self, topic_filter: str) -> list[Message]:
+    def messages(self, topic_filter: str) -> list[Received]:
         """For a filter that ends in "+"."""
         return [
-            each for each in self.arrivals if isinstance(each, Message) and each.topic.startswith(topic_filter[:-1])
+            each for each in self.arrivals if isinstance(each, Received) and each.topic.startswith(topic_filter[:-1])
         ]
 
     def paths(self, topics: Topics) -> set[str] | None:
@@ -75,10 +75,14 @@ class ServiceContext:
         self.inbox: SimpleQueue[Arrival | None] = SimpleQueue()
         self.redact = Redactor.of(config, home)
         self.bus = Bus(name, self.inbox.put)
-        self.journal = Journal(home, name, self.redact, echo=SUPERVISED not in sys.argv)
+        self.log = open_log(home, name, self.redact, echo=SUPERVISED not in sys.argv)
         self.warning, self.cut_off = "", False  # these go into the beat
-        self.config_error = ""  # why the config on disk is not the one in use
-        self.home_error = ""  # why the last beat could not be written
+        self.config_error: Text = ""  # why the config on disk is not the one in use
+        self.home_error: Text = ""  # why the last beat could not be written
+
+    def words(self, text: Text) -> str:
+        """In the board's language, and with no secret."""
+        return self.redact(worded(text, self.config.language))
 
     def wake(self, *_: object) -> None:
         """Ask for a pass. Safe from any thread and from a signal handler."""
@@ -111,6 +115,12 @@ def serve(name: str, build: Callable[[ServiceContext], Service]) -> None:
         sys.exit(f"Error: {explain(error)}")
 
 
+def _zone() -> object:
+    """As the system has it now. A laptop that travels changes it under a running service."""
+    time.tzset()
+    return time.tzname, time.timezone
+
+
 class Loop:
     def __init__(self, context: ServiceContext, service: Service) -> None:
         self.context, self.service = context, service
@@ -118,7 +128,7 @@ class Loop:
         self.presence = context.topics.service(context.name)
         self.speaks = not context.config.is_sentinel
         self.stopping = self.rung = False
-        self.config_seen = -1
+        self.config_seen, self.zone = -1, _zone()
         last = heartbeats.read(context.home, context.name)
         self.beat = Beat(os.getpid(), boot_id(), last.good if last and last.boot == boot_id() else None, -math.inf)
 
@@ -142,7 +152,7 @@ class Loop:
                 sweep_due, self.rung = now.awake + self.every, False
             due = now.awake + self._pass(now, Wakeup(arrivals, sweep))
             if sweep:
-                reconfigured = self._reconfigured()
+                reconfigured = self._reconfigured() or _zone() != self.zone
                 release_memory()
             time.sleep(self.service.rest)
         self.service.close()
@@ -161,18 +171,18 @@ class Loop:
         with suppress(Empty):
             while True:
                 arrival = self.context.inbox.get(timeout=max(0, deadline - time.monotonic()))
-                if self.speaks and isinstance(arrival, Message) and arrival.topic == self.presence:
+                if self.speaks and isinstance(arrival, Received) and arrival.topic == self.presence:
                     self._heard_own_beat(arrival)
                     continue
                 if isinstance(arrival, Refused) and self.context.config.broker.url:
-                    self.context.journal(arrival.cause)
+                    self.context.log.warning(arrival.cause)
                 deadline = 0
                 arrivals += [arrival] if arrival else []
                 if len(arrivals) > 20_000:
                     break
         return arrivals
 
-    def _heard_own_beat(self, message: Message) -> None:
+    def _heard_own_beat(self, message: Received) -> None:
         """The broker's heartbeat is a message that went through it and came back."""
         if not message.retained:
             now = Now.read()
@@ -183,12 +193,10 @@ class Loop:
         error, wait = "", min(self.every, 2.0)
         try:
             wait = self.service.step(now, wakeup)
-        except Exception as failure:  # noqa: BLE001 - one bad pass must not end the service
-            error = self.context.redact(explain(failure))
+        except Exception as failure:
+            error = self.context.words(explain(failure))
             if error != self.beat.error:
-                place = traceback.extract_tb(failure.__traceback__)[-1]
-                origin = "" if isinstance(failure, SerenoError) else f" ({place.filename}:{place.lineno})"
-                self.context.journal(f"pass failed: {error}{origin}")
+                self.context.log.error(f"pass failed: {error}", exc_info=not isinstance(failure, SerenoError))
         if wakeup.sweep or error or self.context.warning != self.beat.warning:
             self._report(error)
         return wait
@@ -201,20 +209,21 @@ class Loop:
         try:
             context.home.reoccupy(context.name)
             heartbeats.write(context.home, context.name, self.beat)
+            context.home.require_space()
             context.home_error = ""
         except OSError as failure:
-            context.home_error = failure.strerror or str(failure)
+            context.home_error = cause_of(failure)
         if self.speaks and not error:
             context.bus.publish(self.presence, Presence("online", zoned(now.wall)), retain=True)
 
-    def _config_stamp(self) -> int:
+    def _config_mtime(self) -> int:
         with suppress(OSError):
             return os.stat(self.context.home.config_file).st_mtime_ns
         return 0
 
     def _reconfigured(self) -> bool:
         """A service starts afresh on a new config, and keeps the old one for as long as the new is wrong."""
-        seen, self.config_seen = self.config_seen, self._config_stamp()
+        seen, self.config_seen = self.config_seen, self._config_mtime()
         if seen == self.config_seen:
             return False
         try:

@@ -1,4 +1,4 @@
-"""The long-lived parent of `up`. It restarts a child that dies or freezes, and shows the journal as it grows.
+"""The long-lived parent of `up`. It restarts a child that dies or freezes, and shows the log as it grows.
 
 Each child has a session of its own and no pipe to this process, so it carries on if this one is killed.
 """
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from logging import Logger
 from queue import Empty, SimpleQueue
 
 from sereno.bus import address
@@ -17,8 +18,10 @@ from sereno.config.schema import Config
 from sereno.errors import SerenoError
 from sereno.home import heartbeats, spawn
 from sereno.home.folder import SERVICES, Home
-from sereno.home.log import Follower, Journal, todays_file
+from sereno.home.log import Follower, open_log, todays_file
+from sereno.home.spawn import Program
 from sereno.system import disk
+from sereno.system.backoff import backoff
 from sereno.text.times import Now
 
 MAX_BACKOFF = 30.0
@@ -38,6 +41,7 @@ class Child:
         self.failures = 0
         self.due: float | None = None if home.holder(name) else 0.0
         self.suspected = False
+        self.excused = 0.0  # the last moment at which it could not have written a beat
 
     @property
     def pid(self) -> int | None:
@@ -48,22 +52,22 @@ class Child:
         beat = heartbeats.read(self.home, self.name)
         return beat is not None and beat.awake_at() > self.started
 
-    def keep_alive(self, journal: Journal) -> None:
+    def keep_alive(self, log: Logger) -> None:
         if self.pid:
             return
         if self.due is None:
             self.failures = 0 if self.process is None or self.has_passed else self.failures + 1
-            wait = min(MAX_BACKOFF, 0.25 * 2 ** min(self.failures, 10)) if self.failures else 0.0
-            journal(f"{self.name} has stopped; starting it again" + (f" in {wait:g} s" if wait else ""))
+            wait = backoff(self.failures, 0.5, MAX_BACKOFF) if self.failures else 0.0
+            log.warning(f"{self.name} has stopped; starting it again" + (f" in {wait:g} s" if wait else ""))
             self.due = time.monotonic() + wait
         if time.monotonic() >= self.due:
             self.started, self.due, self.suspected = time.monotonic(), None, False
-            self.process = _spawn(self.home, spawn.MODULES[self.name], spawn.SUPERVISED)
+            self.process = _spawn(self.home, Program.of_service(self.name), spawn.SUPERVISED)
 
     def is_frozen(self, limit: float) -> bool:
         """Twice in a row, since a pause of the whole machine makes everybody look frozen once."""
         beat, now = heartbeats.read(self.home, self.name), time.monotonic()
-        silent = now - max(self.started, beat.turned if beat and beat.turned <= now else 0) > limit
+        silent = now - max(self.started, self.excused, beat.turned if beat and beat.turned <= now else 0) > limit
         frozen, self.suspected = silent and self.suspected, silent
         return frozen and self.pid is not None
 
@@ -74,7 +78,7 @@ class Child:
                     os.kill(pid, number)
 
 
-def _spawn(home: Home, module: str, *arguments: str) -> subprocess.Popen[bytes]:
+def _spawn(home: Home, program: Program, *arguments: str) -> subprocess.Popen[bytes]:
     try:
         home.make("logs")
         errors = os.open(todays_file(home), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
@@ -82,7 +86,7 @@ def _spawn(home: Home, module: str, *arguments: str) -> subprocess.Popen[bytes]:
         errors = os.open(os.devnull, os.O_WRONLY)
     with open(errors, "wb"):
         return subprocess.Popen(
-            spawn.python(module, *arguments),
+            spawn.python(program, *arguments),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,
@@ -105,7 +109,7 @@ def stop_everything(home: Home, known: dict[str, Child]) -> None:
     children = {name: known.get(name) or Child(home, name) for name in SERVICES}
     _stop([children[name] for name in ("watchdog", "notifier", "dispatcher")])
     if home.names("live"):
-        _spawn(home, "sereno_dispatcher.shutdown", spawn.SUPERVISED).wait()
+        _spawn(home, Program.SHUTDOWN, spawn.SUPERVISED).wait()
     _stop([children["watcher"]])
     _stop([children["broker"]])
 
@@ -113,7 +117,7 @@ def stop_everything(home: Home, known: dict[str, Child]) -> None:
 class Supervisor:
     def __init__(self, home: Home, config: Config) -> None:
         self.home, self.config = home, config
-        self.journal, self.follower = Journal(home, "up"), Follower(home)
+        self.log, self.follower = open_log(home, "up"), Follower(home)
         self.children = {name: Child(home, name) for name in config.services}
         self.broker = self._broker()
         self.signals: SimpleQueue[int] = SimpleQueue()
@@ -123,15 +127,15 @@ class Supervisor:
             if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # as under nohup
                 signal.signal(number, lambda heard, _frame: self.signals.put(heard))
         if found := [name for name, child in self.children.items() if child.pid]:
-            self.journal(f"taking over {', '.join(found)}")
+            self.log.info(f"taking over {', '.join(found)}")
         ready, reviewed, heard = False, time.monotonic(), int(signal.SIGCHLD)
         while heard == signal.SIGCHLD:
             for child in self.children.values():
                 with suppress(OSError):  # as when the system is out of processes; its heartbeat tells
                     if child.process or self._may_start(child):
-                        child.keep_alive(self.journal)
+                        child.keep_alive(self.log)
             if not ready and (ready := all(self._is_warm(child) for child in self.children.values())):
-                self.journal("ready. Ctrl-C stops everything.")
+                self.log.info("ready. Ctrl-C stops everything.")
             if time.monotonic() - reviewed > min(self.config.watchdog.heartbeat_every, 5):
                 reviewed = time.monotonic()
                 with suppress(OSError, SerenoError):  # the services report a bad config or an unwritable home
@@ -139,10 +143,10 @@ class Supervisor:
             busy = self._show() or not ready
             with suppress(Empty):
                 heard = self.signals.get(timeout=_GLANCE if busy else _IDLE_GLANCE)
-        self.journal("stopping")
+        self.log.info("stopping")
         self._show()
         stop_everything(self.home, self.children)
-        self.journal("stopped")
+        self.log.info("stopped")
         self._show()
 
     def _may_start(self, child: Child) -> bool:
@@ -170,15 +174,20 @@ class Supervisor:
         return self.config.services, self.config.name, self.config.broker.engine, address.url(self.home, self.config)
 
     def _review(self) -> None:
-        self.home.reoccupy("up")
-        self.home.write("beats/up", b"")  # if this fails, so do the children's beats, and none is frozen
+        try:
+            self.home.reoccupy("up")
+            self.home.require_writable("up")
+        except OSError:  # then no child can write its beat either
+            for child in self.children.values():
+                child.excused = time.monotonic()
+            raise
         for child in self.children.values():
             if child.is_frozen(self._limit):
-                self.journal(f"{child.name} is frozen; killing it")
+                self.log.info(f"{child.name} is frozen; killing it")
                 child.send(signal.SIGKILL)
         self.config = load_config(self.home)
         if self._broker() != self.broker:
-            self.journal("the broker has changed; starting the services again")
+            self.log.info("the broker has changed; starting the services again")
             _stop(list(self.children.values()))
             self.children = {name: Child(self.home, name) for name in self.config.services}
             self.broker = self._broker()

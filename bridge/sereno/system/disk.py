@@ -80,8 +80,8 @@ def wait_until(condition: Callable[[], object], seconds: float, pause: float = 0
     return any(condition() for _ in polling(seconds, pause))
 
 
-def lock(descriptor: int, patience: float, mode: int = fcntl.LOCK_EX) -> bool:
-    for _ in polling(patience):
+def lock(descriptor: int, timeout: float, mode: int = fcntl.LOCK_EX) -> bool:
+    for _ in polling(timeout):
         try:
             fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -105,3 +105,25 @@ def is_locked(path: str) -> bool:
             return not lock(descriptor, 0, fcntl.LOCK_SH)
     except FileNotFoundError:
         return False
+
+
+def files_under(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each file's path from `folder`, after `prefix`. It enters no dot-folder and follows no link.
+
+    An entry's `stat` works only until the next is asked for. A folder that is not there has no files.
+    """
+    try:
+        with opened(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor, os.scandir(descriptor) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    yield prefix + entry.name, entry
+                elif entry.name[0] != ".":
+                    yield from files_under(f"{folder}/{entry.name}", f"{prefix}{entry.name}/")
+    except FileNotFoundError:
+        return
+
+
+def free_space(folder: str) -> float:
+    """In bytes. Some network mounts do not say, and count as endless."""
+    space = os.statvfs(folder)
+    return space.f_bavail * space.f_frsize if space.f_blocks else float("inf")

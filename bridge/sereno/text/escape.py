@@ -59,3 +59,7 @@ def file_name(title: str) -> str:
 def short_hash(text: str) -> str:
     """Stands for any text in a topic or a file name."""
     return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.2f}"

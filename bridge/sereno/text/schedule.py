@@ -52,6 +52,11 @@ class Timetable(Struct, frozen=True):
     crons: tuple[str, ...] = ()
     period: int = 0  # for an interval that cron cannot say
 
+    @property
+    def follows_the_zone(self) -> bool:
+        """False for an interval, and for whatever comes round in every hour."""
+        return any(cron.split()[-4] != "*" for cron in self.crons)
+
     def after(self, moment: float) -> Iterator[float]:
         """The slots later than `moment`. A daily time comes once on both clock-change nights."""
         if self.period:

@@ -11,6 +11,7 @@ from sereno.text.vocabulary import unaccented
 
 HOUR = 3600.0
 DAY = 24 * HOUR
+WIDEST_ZONE_GAP = 26 * HOUR  # a local time further ahead than this was not written in another zone
 
 _UNITS = {
     unit: seconds
@@ -23,7 +24,6 @@ _UNITS = {
     )
     for unit in units.split()
 }
-_MONTHS = ("jan ene", "feb", "mar", "apr abr", "may", "jun", "jul", "aug ago", "sep", "oct", "nov", "dec dic")
 TIME_OF_DAY = r"(\d{1,2})(?:[:.h](\d\d)(?::(\d\d))?)? ?(?:([ap])\.? ?m\.?|h)?"
 
 
@@ -39,7 +39,7 @@ class Now(Struct, frozen=True):
 
 
 class AmbiguousDate(ValueError):
-    pass
+    """Its day and its month could be either way round."""
 
 
 def duration(text: str) -> float:
@@ -70,32 +70,12 @@ def moment(text: str) -> float:
     try:
         when = datetime.fromisoformat(text)
     except ValueError:
-        when = _spelled(" ".join(unaccented(text[:80]).split()))
+        from sereno.text.dates import read_date
+
+        when = read_date(text)
     if not 1971 <= when.year <= 2999:
         raise ValueError(text)
     return when.timestamp()
-
-
-def _spelled(text: str) -> datetime:
-    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:de|del|of|at|a las?)\b|,", " ", text)
-    found = re.fullmatch(r"([a-z]+|\d+)[-/. ]+([a-z]+|\d+)[-/. ]+(\d+)(?:[t ]+(.+))?", text.strip())
-    if not found:
-        raise ValueError(text)
-    first, second, third, clock = found.groups()
-    if len(first) == 4 and first.isdigit():
-        year, month, day = first, second, third
-    elif first.isalpha() or (second.isdigit() and int(second) > 12):
-        month, day, year = first, second, third
-    elif second.isalpha() or int(first) > 12 or int(first) == int(second):
-        day, month, year = first, second, third
-    else:
-        raise AmbiguousDate(text)
-    if month.isalpha():
-        month = next((str(n) for n, names in enumerate(_MONTHS, 1) if month[:3] in names.split()), "0")
-    if max(map(len, (year, month, day))) > 4:
-        raise ValueError(text)
-    hour, minute, seconds = time_of_day(clock or "0")
-    return datetime(int(year), int(month), int(day), hour, minute, seconds)
 
 
 def iso(at: float) -> str:
@@ -112,9 +92,9 @@ def day(at: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(at))
 
 
-def next_midnight(at: float) -> float:
-    today = datetime.fromtimestamp(at).toordinal()
-    return datetime.fromordinal(today + 1).timestamp()
+def midnight(at: float, days: int = 0) -> float:
+    """The start of the local day, or of one that many days later."""
+    return datetime.fromordinal(datetime.fromtimestamp(at).toordinal() + days).timestamp()
 
 
 def zoned(at: float) -> datetime:

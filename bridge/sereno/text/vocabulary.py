@@ -91,6 +91,7 @@ class Field(Term):
     INPUTS = "inputs", "entradas"
     SCHEDULE = "schedule", "horario"
     NOTIFY = "notify", "avisar"
+    RUN_AGAIN = "run_again", "otra_vez"
     BLOCKED = "blocked", "bloqueada"
     REASON = "reason", "motivo"
     OUTPUTS = "outputs", "rutas"
@@ -101,6 +102,7 @@ class Field(Term):
     ATTEMPTS = "attempts", "intentos"
     COST = "cost", "coste"
     LAST_RUN = "last_run", "ultima"
+    SERENO = "sereno", "sereno"
 
 
 class Priority(Term):
@@ -121,27 +123,27 @@ class Answer(Term):
     NO = "no", "no", "no", "false", "falso", "n", "off", "0"
 
 
-class Mark(Term):
-    """How Sereno begins a log line that changes a card's state. The last one is the card's memory."""
-
-    CLAIMED = "claimed", "reclamada"
-    DONE = "done", "hecha"
-    NOTHING = "nothing", "nothing to do", "nada que hacer"
-    MANUAL = "manual", "closed by hand", "cerrada a mano"
-    CANCELLED = "cancelled", "cancelada"
-    BLOCKED = "blocked", "bloqueada"
-    EXHAUSTED = "exhausted", "agotada"
-    UNBLOCKED = "unblocked", "desbloqueada"
-    FAILED = "failed", "fallida"
-    RETURNED = "returned", "devuelta"
-    SKIPPED = "skipped", "slots skipped", "turnos saltados"
-    MISSED = "missed", "slots missed", "turnos perdidos"
-
-
-CLOSING = {
-    Mark.DONE: Result.DONE,
-    Mark.NOTHING: Result.NOTHING,
-    Mark.MANUAL: Result.MANUAL,
-    Mark.CANCELLED: Result.CANCELLED,
-}
-BLOCKING = (Mark.BLOCKED, Mark.EXHAUSTED)
+# Each starts with its English name and its Spanish one, without accents. Monday is the first day.
+MONTHS: list[tuple[str, ...]] = [
+    ("january", "enero", "jan", "ene"),
+    ("february", "febrero", "feb"),
+    ("march", "marzo", "mar"),
+    ("april", "abril", "apr", "abr"),
+    ("may", "mayo"),
+    ("june", "junio", "jun"),
+    ("july", "julio", "jul"),
+    ("august", "agosto", "aug", "ago"),
+    ("september", "septiembre", "setiembre", "sep", "sept"),
+    ("october", "octubre", "oct"),
+    ("november", "noviembre", "nov"),
+    ("december", "diciembre", "dec", "dic"),
+]
+WEEKDAYS: list[tuple[str, ...]] = [
+    ("monday", "lunes", "mon", "lun"),
+    ("tuesday", "martes", "tue", "tues", "mar"),
+    ("wednesday", "miercoles", "wed", "weds", "mie", "mier"),
+    ("thursday", "jueves", "thu", "thur", "thurs", "jue"),
+    ("friday", "viernes", "fri", "vie"),
+    ("saturday", "sabado", "sat", "sab"),
+    ("sunday", "domingo", "sun", "dom"),
+]

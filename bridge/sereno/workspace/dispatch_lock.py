@@ -4,10 +4,9 @@ import os
 
 from sereno.errors import Flawed, SerenoError
 from sereno.home.folder import Home
-from sereno.notes import header
-from sereno.notes.fields import read_text
+from sereno.notes import files, whole
 from sereno.system.machine import machine_id
-from sereno.text import escape
+from sereno.text.catalogue import names, troubles
 from sereno.text.escape import short_hash
 from sereno.workspace.workspace import Workspace
 
@@ -26,27 +25,28 @@ def run_prefix(home: Home) -> str:
 
 def _named(workspace: Workspace) -> dict[str, object] | None:
     try:
-        return {e.key.lower(): e.value for e in header.read(read_text(f"{workspace.board.root}/{NOTE}")).entries}
+        note = whole.read(files.read_text(f"{workspace.board.root}/{NOTE}"))
+        return {entry.key.lower(): entry.value for entry in note.entries}
     except FileNotFoundError:
         return None
     except Flawed:
         return {}
 
 
-def check(workspace: Workspace) -> None:
-    """Raise if the board names another home."""
+def other_home(workspace: Workspace) -> str | None:
+    """Where the home is that the board names, unless it is this one."""
     named = _named(workspace)
-    if named is not None and named.get("home") != identity(workspace.home):
-        where = f"{named.get('folder', '?')} @ {named.get('machine', '?')}"
-        raise SerenoError(
-            workspace.language.pick(
-                f"Another home dispatches this board ({where}). Stop it, then run `sereno up --take-over` here.",
-                f"Otro equipo despacha este tablero ({where}). Páralo, y ejecuta aquí `sereno up --take-over`.",
-            )
-        )
+    if named is None or named.get("home") == identity(workspace.home):
+        return None
+    return f"{named.get('folder', '?')} @ {named.get('machine', '?')}"
 
 
-def hold(workspace: Workspace, *, take_over: bool = False) -> None:
+def check(workspace: Workspace) -> None:
+    if where := other_home(workspace):
+        raise SerenoError(troubles.OTHER_HOME(where=where))
+
+
+def acquire(workspace: Workspace, *, take_over: bool = False) -> None:
     """Name this home in the board if none is named, and raise if another is."""
     if take_over or _named(workspace) is None:
         with workspace.writer.locked():
@@ -58,11 +58,5 @@ def hold(workspace: Workspace, *, take_over: bool = False) -> None:
 
 
 def _text(workspace: Workspace) -> str:
-    purpose = workspace.language.pick(
-        "Only this home runs the board's cards, so that a synced copy of the vault runs nothing twice.\n"
-        "To move the board to another machine, stop this one and run `sereno up --take-over` there.",
-        "Solo este equipo ejecuta las tarjetas, para que una copia sincronizada del vault no repita nada.\n"
-        "Para llevar el tablero a otro equipo, para este y ejecuta allí `sereno up --take-over`.",
-    )
     fields = {"home": identity(workspace.home), "machine": os.uname().nodename, "folder": workspace.home.root}
-    return "---\n" + "".join(f"{key}: {escape.scalar(text)}\n" for key, text in fields.items()) + f"---\n{purpose}\n"
+    return whole.compose(fields, workspace.words(names.HOME_NOTE_TEXT))

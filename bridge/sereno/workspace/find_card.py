@@ -3,16 +3,18 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from sereno.board import card as cards
 from sereno.board.card import Card
-from sereno.board.folders import notes_under
 from sereno.errors import SerenoError, did_you_mean
 from sereno.home.runs import Run
-from sereno.index.scan import Index
 from sereno.notes.links import note_name
 from sereno.text.vocabulary import Column, fold
 from sereno.workspace.workspace import Workspace
+
+if TYPE_CHECKING:  # an agent's commands never search, and need not load it
+    from sereno.index.scan import Index
 
 
 def find_card(workspace: Workspace, reference: str) -> Card:
@@ -46,13 +48,12 @@ def _at(workspace: Workspace, path: str) -> Card | None:
 
 
 def _running(workspace: Workspace) -> Iterator[Card]:
-    for folder in workspace.board.folders_of(Column.RUNNING):
-        for file in notes_under(workspace.board.absolute(folder)):
-            if card := _at(workspace, file.removeprefix(workspace.config.vault + "/")):
-                yield card
+    return filter(None, (_at(workspace, path) for path, _ in workspace.board.notes_in(Column.RUNNING)))
 
 
 def _search(workspace: Workspace, reference: str) -> list[Card]:
+    from sereno.index.scan import Index
+
     index = workspace.index
     found = _lookup(index, reference) if index else ()
     if index is None or not found or not all(map(workspace.writer.is_current, found)):
@@ -63,8 +64,8 @@ def _search(workspace: Workspace, reference: str) -> list[Card]:
         near = did_you_mean(reference, [card.title for card in index.open][:2000])
         raise SerenoError(f"There is no card '{reference}'.{near or ' See `sereno list`.'}")
     still_open = [card for card in found if card.column is not Column.DONE]
-    return still_open or [max(found, key=lambda card: card.changed_state)]
+    return still_open or [max(found, key=lambda card: card.last_change)]
 
 
-def _lookup(index: Index, reference: str) -> tuple[Card, ...]:
+def _lookup(index: "Index", reference: str) -> tuple[Card, ...]:
     return index.with_key(cards.key_of(reference)) or index.named(fold(reference)) or index.named(note_name(reference))

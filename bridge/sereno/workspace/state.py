@@ -1,13 +1,17 @@
-"""The whole board at one moment: its cards, their ages, the live runs and the dispatcher's ledger."""
+"""The whole board at one moment: its cards, their ages, the live runs, and what the history says of today."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
+from msgspec import Struct
+
 from sereno.board.card import Card
 from sereno.board.contracts import Breach
+from sereno.board.phases import FINISHED, Phase, phase_of
+from sereno.errors import HistoryUnavailable
 from sereno.home import runs
-from sereno.home.ledger import Ledger
+from sereno.home.history import Pause, ScheduleRecord
 from sereno.home.runs import Job, Run
 from sereno.index.ages import Ages
 from sereno.index.dependencies import Dependencies
@@ -16,13 +20,21 @@ from sereno.text.vocabulary import Column, fold
 from sereno.workspace.workspace import Workspace
 
 
+class Spending(Struct, frozen=True):
+    """Of today's model runs."""
+
+    runs: int
+    spent: float  # by those that have ended
+    reserved: float  # by the others
+
+
 class BoardState:
-    def __init__(self, workspace: Workspace, now: float, ledger: Ledger | None = None) -> None:
-        """The dispatcher, which writes the ledger, lends its own. Everybody else reads it from the home."""
-        self.workspace, self.now, self._lent = workspace, now, ledger
+    def __init__(self, workspace: Workspace, now: float, errors: dict[str, str] | None = None) -> None:
+        """The dispatcher lends its own `errors`. Everybody else reads them from the history."""
+        self.workspace, self.history, self.now, self._lent_errors = workspace, workspace.history, now, errors
         self.index = Index(workspace.board, workspace.home)
         self.index.load()
-        self.ages = Ages(workspace.home, self.index, now)
+        self.ages = Ages(self.history, self.index, now)
         workspace.index = self.index
 
     def update(self, now: float, paths: Iterable[str] | None = None) -> list[Change]:
@@ -33,14 +45,15 @@ class BoardState:
         self.now = now
         self.ages.follow(changes, now)
         self.workspace.profiles.refresh()
-        for derived in ("live", "working", "ledger", "dependencies"):
+        self.history.database.refresh()
+        for derived in ("live", "working", "dependencies", "pauses", "spending", "schedules", "errors"):
             vars(self).pop(derived, None)
         if paths is None:
             vars(self).pop("breaches", None)
         return changes
 
     def save(self) -> None:
-        with suppress(OSError):  # an unwritable home has an alert of its own
+        with suppress(HistoryUnavailable):  # an unwritable home has an alert of its own
             self.ages.save(self.now)
         self.index.save()
 
@@ -53,27 +66,39 @@ class BoardState:
         return [run.job for run in self.live.values() if not run.has(runs.PARKED)]
 
     @cached_property
-    def ledger(self) -> Ledger:
-        return self._lent or Ledger.load(self.workspace.home)
+    def dependencies(self) -> Dependencies:
+        return Dependencies(self.index, self.now)
 
     @cached_property
-    def dependencies(self) -> Dependencies:
-        return Dependencies(self.index)
+    def pauses(self) -> dict[str, Pause]:
+        return self.history.pauses.all()
+
+    @cached_property
+    def schedules(self) -> dict[str, ScheduleRecord]:
+        return self.history.schedules.all()
+
+    @cached_property
+    def errors(self) -> dict[str, str]:
+        return self.history.errors.all() if self._lent_errors is None else self._lent_errors
+
+    @cached_property
+    def spending(self) -> Spending:
+        charges = self.history.charges(self.now)
+        reserved = sum(charges.get(job.run, 0.0) for job in self.working)
+        return Spending(len(charges), sum(charges.values()) - reserved, reserved)
 
     @cached_property
     def breaches(self) -> list[Breach]:
         """Contracts' folders lie outside the board, where nothing watches, so this is as of the last sweep."""
-        return [
-            breach
-            for each in self.workspace.profiles.contracts.values()
-            for breach in self.workspace.checker.breaches(each)
-        ]
+        contracts = self.workspace.profiles.contracts.values()
+        return [breach for contract in contracts for breach in self.workspace.checker.breaches(contract)]
 
-    @property
-    def cost_today(self) -> float:
-        """Of the runs that have ended."""
-        spent = self.ledger.today(self.now)
-        return sum(spent.values()) - sum(spent.get(job.run, 0.0) for job in self.working)
+    def phase(self, card: Card) -> Phase:
+        return phase_of(card, dragged=card.state is None and self.ages.was_dragged(card))
+
+    def unfinished(self) -> list[Card]:
+        """The open cards, and those that have reached done and have not closed yet."""
+        return [*self.index.open, *self.ages.unclosed_in_done()]
 
     def run_of(self, card: Card) -> Run | None:
         """By id; or by name, for a card that has lost its id to a broken header or to an older copy."""
@@ -81,10 +106,18 @@ class BoardState:
             return self.live.get(card.key)
         namesakes = (run for run in self.live.values() if fold(run.job.title) == card.name)
         # What was in `done` before the run began is another card.
-        return next(
-            (r for r in namesakes if card.column is not Column.DONE or card.touched >= r.job.claimed - 0.1), None
-        )
+        return next((r for r in namesakes if card.column is not Column.DONE or card.touched >= r.began() - 0.1), None)
 
     def is_finished(self, card: Card) -> bool:
         """In `done`, past the gate, and with its run dead."""
-        return card.path not in self.index.open and not self.ages.is_unjudged(card) and not self.run_of(card)
+        return self.phase(card) in FINISHED and not self.run_of(card)
+
+    def summary(self, card: Card) -> str:
+        """What its agent said last. The log stands in for a history that does not know the card."""
+        latest = self.history.latest(card.key)
+        return latest.summary if latest else card.said
+
+    def settles_at(self, card: Card) -> float:
+        """When whoever was typing in it counts as having stopped."""
+        settle = self.workspace.config.dispatcher.settle
+        return 0.0 if card.own_write else self.ages.no_later_than(card.modified, self.now) + settle

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from sereno.board.contracts import ContractChecker
 from sereno.board.folders import Board
@@ -12,9 +13,14 @@ from sereno.config.load import load_config
 from sereno.config.redaction import Redactor
 from sereno.config.schema import Config
 from sereno.errors import SerenoError
-from sereno.home.folder import Home, inside_run
-from sereno.index.scan import Index
+from sereno.home.folder import FORMAT, Home, inside_run
+from sereno.home.history import History
 from sereno.notes.links import Vault
+from sereno.text.catalogue import troubles
+from sereno.text.message import Text, worded
+
+if TYPE_CHECKING:
+    from sereno.index.scan import Index
 
 
 class Workspace:
@@ -25,7 +31,8 @@ class Workspace:
         self.redact = Redactor.of(config, home)
         self.writer = BoardWriter(self.board, self.redact, clock)
         self.profiles = Profiles(self.board, config)
-        self.checker = ContractChecker(self.vault, config.language)
+        self.checker = ContractChecker(self.vault)
+        self.history = History(home)
         self.index: Index | None = None  # lent by a process that keeps one up to date
 
     @classmethod
@@ -33,13 +40,22 @@ class Workspace:
         unattended |= inside_run()
         workspace = cls(home, load_config(home, or_last_good=unattended))
         workspace.require_board()
+        workspace.require_current_format()
         return workspace
+
+    def words(self, text: Text) -> str:
+        """In the board's language, and with no secret."""
+        return self.redact(worded(text, self.language))
 
     def require_board(self) -> None:
         if self.config.is_sentinel:
             raise SerenoError("This home is a sentinel, and has no board. Run the command on the board's machine.")
         if not os.path.isdir(self.config.vault):
-            raise SerenoError(
-                f"The vault {self.config.vault} is not there. Mount it, or mend `vault` in {self.home.config_file}."
-            )
+            raise SerenoError(troubles.VAULT_MISSING(path=self.config.vault, config=self.home.config_file))
         self.board.folders()
+
+    def require_current_format(self) -> None:
+        if self.home.load("format", int) != FORMAT and not inside_run():
+            from sereno.workspace.migration import migrate
+
+            migrate(self)

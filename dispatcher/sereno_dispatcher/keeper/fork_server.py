@@ -11,6 +11,7 @@ import msgspec
 
 from sereno.home import spawn
 from sereno.home.runs import Run
+from sereno.home.spawn import Program
 from sereno_dispatcher.keeper.keeper import Keeper, Launch
 
 
@@ -27,7 +28,7 @@ class ForkServer:
             self._line, far_end = socket.socketpair()
             self._line.settimeout(10)
             with far_end:
-                command = spawn.python("sereno_dispatcher.keeper.fork_server")
+                command = spawn.python(Program.FORK_SERVER)
                 self._process = subprocess.Popen(command, stdin=far_end.fileno(), cwd="/", start_new_session=True)
         return self._line
 

@@ -22,7 +22,7 @@ from sereno.home import runs
 from sereno.home.runs import Cause, Exit, Run, Started, Stop
 from sereno.system.machine import boot_id
 from sereno_dispatcher.keeper.transcript import STDERR, STDOUT, Transcript
-from sereno_dispatcher.runners.streams import Stream
+from sereno_dispatcher.runners.kinds import ADAPTERS
 
 SUMMARY_TIME = 120.0  # for a model to write its summary after its verdict
 KILL_AFTER = 5.0  # between SIGTERM and SIGKILL
@@ -45,12 +45,12 @@ class Keeper:
     def __init__(self, run: Run, launch: Launch) -> None:
         self.run, self.job, self.launch = run, run.job, launch
         self.transcript = Transcript(run.path(runs.TRANSCRIPT), launch.secrets)
-        self.stream = Stream(run.job.kind, Redactor(launch.secrets)) if run.job.kind != "command" else None
+        self.stream = ADAPTERS[run.job.kind].stream(Redactor(launch.secrets))
         self.began = time.monotonic()  # stands still during sleep
         self.pipes: dict[int, int] = {}
         self.told_to_stop = False
         self._seen: dict[str, tuple[object, float]] = {}
-        self._account = b""
+        self._report = b""
         self._inhibitor: subprocess.Popen[bytes] | None = None
 
     def keep(self) -> None:
@@ -102,10 +102,10 @@ class Keeper:
             data = os.read(pipe, 65536)
             if self.stream and self.pipes.get(pipe) == STDOUT:
                 self.stream.feed(data or b"\n")
-                if (account := msgspec.json.encode(self.stream.account)) != self._account:
-                    self._account = account
+                if (report := msgspec.json.encode(self.stream.report)) != self._report:
+                    self._report = report
                     with suppress(OSError):
-                        self.run.write(runs.REPORT, account)
+                        self.run.write(runs.REPORT, report)
             if pipe in self.pipes and data:
                 self.transcript.write(self.pipes[pipe], data)
             elif pipe in self.pipes:
@@ -122,7 +122,7 @@ class Keeper:
         to_sum_up = SUMMARY_TIME if self.stream else 0
         if self._held_for("verdict", self.run.has(runs.VERDICT)) >= job.grace + to_sum_up:
             return Cause.LINGERED
-        if self._held_for("last event", self.stream and self.stream.account.finished) >= job.grace:
+        if self._held_for("last event", self.stream and self.stream.report.finished) >= job.grace:
             return Cause.LINGERED
         return Cause.TIMEOUT if time.monotonic() - self.began >= job.timeout else None
 
@@ -157,7 +157,7 @@ class Keeper:
 
 
 def _bury_orphans(agent: int) -> None:
-    """Or the agent would see the processes that it has ended as still there."""
+    """Reap orphans, so that the agent does not see them as alive."""
     while (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and ended.si_pid != agent:
         os.waitpid(ended.si_pid, 0)
 

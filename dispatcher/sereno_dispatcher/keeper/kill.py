@@ -13,9 +13,9 @@ from sereno.system.machine import boot_id
 _UNKILLABLE_AFTER = 5.0
 
 
-def end_all(run: Run, patience: float, *, descendants: bool = False) -> bool:
-    """Ask, wait `patience`, then kill. Returns whether the run is known to be dead."""
-    for number, seconds in ((signal.SIGTERM, patience), (signal.SIGKILL, _UNKILLABLE_AFTER)):
+def end_all(run: Run, timeout: float, *, descendants: bool = False) -> bool:
+    """Ask, wait `timeout`, then kill. Returns whether the run is known to be dead."""
+    for number, seconds in ((signal.SIGTERM, timeout), (signal.SIGKILL, _UNKILLABLE_AFTER)):
         told: set[psutil.Process] = set()
         quiet_looks = 0
         for _ in disk.polling(seconds + 0.02, 0.01):

@@ -1,4 +1,4 @@
-"""Tells a card, the ledger and the run's record how a dead run ended. Any step may be repeated after a crash."""
+"""Tells a card and the history how a dead run ended. Any step may be repeated after a crash."""
 
 import shutil
 from collections.abc import Iterator
@@ -6,95 +6,149 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from sereno.board import transitions
+from sereno.board import card as cards
 from sereno.board.card import Card
+from sereno.board.change_phase import Happening, carry_out, column_of, move_on, plan, speaker
+from sereno.board.phases import IN_RUN, Phase, phase_of
+from sereno.board.transitions import CLOSING, Event
+from sereno.config.kinds import KINDS
 from sereno.home import runs
-from sereno.home.runs import AgentReport, Cause, Ending, Exit, Run, Verdict
+from sereno.home.runs import AgentReport, Cause, Exit, Run, RunnerFault, Verdict
 from sereno.notes.edit import Setting
-from sereno.notes.links import is_url, target
-from sereno.operations import agent
+from sereno.notes.links import Vault, is_url, target
+from sereno.operations.agent import fields_of, reclaimed
 from sereno.rules import gate
-from sereno.rules.readiness import settles_at
 from sereno.text import times
-from sereno.text.escape import clipped
-from sereno.text.vocabulary import Column, Field, Mark, Result
+from sereno.text.catalogue import outcomes
+from sereno.text.escape import clipped, dollars
+from sereno.text.message import Message
+from sereno.text.vocabulary import Column, Field, Result
+from sereno.workspace import remember
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
-from sereno_dispatcher.accounts import Accounts
-from sereno_dispatcher.run.outcome import Facts, asked_result, began, denied, judge, unavailability
+from sereno_dispatcher.pauses import Pauses
+from sereno_dispatcher.run.outcome import Facts, Outcome, asked_result, began, denied, judge, unavailability
+from sereno_dispatcher.run.start import first_record, foreign_keys
 
 _SET_ASIDE = "set-aside"  # its card was moved to pending by Sereno, and not by its owner
 
 
-def finish_run(run: Run, exit: Exit, card: Card | None, state: BoardState, accounts: Accounts) -> None:
-    workspace, writer, job = state.workspace, state.workspace.writer, run.job
-    account = run.load(runs.REPORT, AgentReport) or AgentReport()
-    if not run.has(runs.PARKED):
-        _book(run, exit, account, state, accounts)
-        run.write(runs.PARKED, b"")
-    with writer.locked():
-        card = card and writer.reread(card)
-        if exit.cause is Cause.UNLAUNCHED and (card is None or card.run != job.run):
-            _undo_claim(run, card, workspace)
-        elif card is None:
-            runs.finish(workspace.home, run, Ending(Mark.RETURNED, "the card was deleted"))
-        elif card.flaw:
-            # Nothing can be written on it. It has its alert, and the outcome waits until it is mended.
-            if settles_at(card, state) <= state.now:
-                _set_aside(run, card, workspace)
-        elif card.run == job.run and card.mark and card.mark is not Mark.CLAIMED:  # told, and not yet moved
-            if card.column is Column.RUNNING:
-                writer.move(card, transitions.destination(card, card.mark))
-            runs.finish(workspace.home, run, Ending(card.mark))
-        else:
-            card = card if card.run == job.run else transitions.stamp_again(writer, card, job)
-            runs.finish(workspace.home, run, _tell(run, card, exit, account, workspace))
+class DeadRun:
+    def __init__(self, workspace: Workspace, run: Run, exit: Exit, card: Card | None) -> None:
+        self.workspace, self.run, self.job, self.exit = workspace, run, run.job, exit
+        self.report = run.load(runs.REPORT, AgentReport) or AgentReport()
+        self.trouble = unavailability(run.job, exit, self.report)
+        known = workspace.history.runs_of(run.key)
+        self.earlier = [each for each in reversed(known) if each.id != run.job.run]  # newest first
+        stand_in = card or cards.blank(run.job.path, Column.RUNNING, (0, 0, 0, 0))
+        record = next((each for each in known if each.id == run.job.run), None) or first_record(stand_in, run)
+        fault = self.trouble.fault.value if self.trouble else None
+        self.record = replace(record, seconds=exit.seconds, cost=self.report.cost, charged=self._charge(), fault=fault)
+        self.deferred_since = self._deferred_since()
 
+    def finish(self, card: Card | None, state: BoardState, pauses: Pauses) -> None:
+        workspace, writer, run = self.workspace, self.workspace.writer, self.run
+        if not run.has(runs.PARKED):
+            self._book(pauses, state.now)
+            run.write(runs.PARKED, b"")
+        with writer.locked():
+            card = card and writer.reread(card)
+            if self.exit.cause is Cause.UNLAUNCHED and (card is None or card.run != self.job.run):
+                self._undo_claim(card)
+            elif card is None:
+                deleted = Happening(Event.RETURNED, outcomes.CARD_DELETED)
+                workspace.history.save(remember.ended(workspace, self.record, deleted, Phase.WAITING, self.job.serial))
+            elif card.flaw:  # nothing can be written on it: it has its alert, and the outcome waits until it is mended
+                if state.settles_at(card) <= state.now:
+                    self._set_aside(card)
+                return
+            elif card.state and card.run == self.job.run and card.state.phase not in IN_RUN:  # told, and not yet moved
+                if card.column is Column.RUNNING:
+                    move_on(writer, card, column_of(card.state.phase))
+            else:
+                self._tell(reclaimed(workspace, card, run))
+            runs.retire(workspace.home, run)
 
-def _book(run: Run, exit: Exit, account: AgentReport, state: BoardState, accounts: Accounts) -> None:
-    job, worked = run.job, began(run.job, exit, account)
-    trouble = unavailability(job, exit, account, state.workspace.language)
-    if not worked and (trouble or exit.cause is Cause.UNLAUNCHED):
-        accounts.charge(job, None)
-    else:
-        accounts.charge(job, job.cost_cap if account.cost is None else account.cost)
-    if trouble:
-        accounts.pause(job, trouble[0], state.workspace.writer.tidy(trouble[1]), account.resets_at, state.now)
-    elif exit.cause is not Cause.UNLAUNCHED:
-        accounts.resume(job)
-    accounts.save()
+    def _charge(self) -> float | None:
+        """A model's run that reports no cost is charged its cap. One that never reached a model is not counted."""
+        never_reached = not began(self.job, self.exit, self.report) and (
+            self.trouble or self.exit.cause is Cause.UNLAUNCHED
+        )
+        if never_reached or not KINDS[self.job.kind].is_model:
+            return None
+        return self.job.cost_cap if self.report.cost is None else self.report.cost
 
+    def _deferred_since(self) -> float:
+        """If this card keeps meeting an outage that other cards on its runner do not, since when."""
+        if self.trouble is None or self.trouble.fault is not RunnerFault.OUTAGE:
+            return 0.0
+        streak = list(takewhile(lambda each: each.fault == RunnerFault.OUTAGE, self.earlier))
+        if self.job.deferred_since or not streak:
+            return self.job.deferred_since
+        since = streak[-1].claimed
+        return since if self.workspace.history.has_worked(self.job.runner, since, self.run.key) else 0.0
 
-def _set_aside(run: Run, card: Card, workspace: Workspace) -> None:
-    if card.column is Column.RUNNING:
-        run.write(_SET_ASIDE, b"")
-    workspace.writer.move(card, Column.PENDING)
+    def _book(self, pauses: Pauses, now: float) -> None:
+        self.workspace.history.save(self.record)
+        if self.deferred_since:
+            pauses.acquit(self.run)
+        elif self.trouble:
+            detail = self.workspace.writer.tidy(self.trouble.cause) + "."
+            pauses.pause(self.run, self.trouble.fault, detail, self.report.resets_at, now)
+        elif self.exit.cause is not Cause.UNLAUNCHED:
+            pauses.resume(self.run)
 
+    def _set_aside(self, card: Card) -> None:
+        if card.column is Column.RUNNING:
+            self.run.write(_SET_ASIDE, b"")
+        self.workspace.writer.move(card, Column.PENDING)
 
-def _undo_claim(run: Run, card: Card | None, workspace: Workspace) -> None:
-    if card and card.column is Column.RUNNING:
-        workspace.writer.move(card, Column.PENDING)
-    workspace.home.delete(f"live/{run.job.run}")
-    shutil.rmtree(run.root, ignore_errors=True)
+    def _undo_claim(self, card: Card | None) -> None:
+        if card and card.column is Column.RUNNING:
+            self.workspace.writer.move(card, Column.PENDING)
+        self.workspace.history.forget(self.job.run)
+        runs.retire(self.workspace.home, self.run)
+        shutil.rmtree(self.run.root, ignore_errors=True)
 
+    def _tell(self, card: Card) -> None:
+        """The history comes first: once the card has been told, nothing judges the run again."""
+        workspace, writer, verdict = self.workspace, self.workspace.writer, self.run.load(runs.VERDICT, Verdict)
+        facts = self._facts(card, verdict)
+        outcome = judge(facts)
+        fields: dict[Field, Setting] = fields_of(verdict) if verdict and outcome.event in CLOSING.values() else {}
+        if outcome.spends_attempt:
+            fields[Field.ATTEMPTS] = card.attempts + 1
+        if self.report.cost:
+            fields[Field.COST] = card.cost + self.report.cost
+        remarks = [writer.line(remark) for remark in _remarks(facts, outcome, workspace)]
+        say = clipped(verdict.say, 400) if verdict else ""
+        if verdict and say and say != card.said:  # for the reader, the summary is the agent's last line
+            remarks.insert(0, writer.line(verdict.say, speaker(self.job.agent)))
+        deferred_since = self.deferred_since if outcome.event is Event.DEFERRED else 0
+        happening = Happening(outcome.event, outcome.detail, fields, remarks, deferred_since=deferred_since)
+        planned = plan(writer, card, happening)
+        summary = say or clipped(self.run.load(runs.MILESTONE, str) or card.said, 400)
+        record = replace(self.record, summary=summary, excused=outcome.excused, title=card.title)
+        workspace.history.save(remember.ended(workspace, record, happening, planned.state.phase, planned.state.serial))
+        carry_out(writer, card, planned)
 
-def _tell(run: Run, card: Card, exit: Exit, account: AgentReport, workspace: Workspace) -> Ending:
-    verdict = run.load(runs.VERDICT, Verdict)
-    spoken = replace(_as_spoken(card, verdict), column=Column.RUNNING if run.has(_SET_ASIDE) else card.column)
-    facts = _facts(run, spoken, exit, account, workspace, spoke=verdict is not None)
-    outcome = judge(facts)
-    fields: dict[Field, Setting] = {}
-    if verdict and outcome.mark in (Mark.DONE, Mark.NOTHING):
-        fields = agent.fields_of(verdict, card)
-    if outcome.spends_attempt:
-        fields[Field.ATTEMPTS] = card.attempts + 1
-    if account.cost:
-        fields[Field.COST] = card.cost + account.cost
-    lines = [workspace.writer.line(remark) for remark in _remarks(facts, outcome.mark, workspace)]
-    if verdict and verdict.say and clipped(verdict.say, 400) != card.said:  # the summary must be its last line
-        lines.insert(0, workspace.writer.line(verdict.say, transitions.speaker(run.job.agent)))
-    transitions.release(workspace.writer, card, outcome.mark, outcome.detail, fields, lines)
-    return Ending(outcome.mark, workspace.writer.tidy(outcome.detail), outcome.excused)
+    def _facts(self, card: Card, verdict: Verdict | None) -> Facts:
+        workspace, spoke = self.workspace, verdict is not None
+        answered = phase_of(card) is Phase.ASKING and not card.blocked
+        card = replace(_as_spoken(card, verdict), column=Column.RUNNING if self.run.has(_SET_ASIDE) else card.column)
+        result, refusal = asked_result(card), None
+        if result is Result.DONE or (result and not spoke):
+            filed = replace(card, outputs=_as_filed(card, workspace.vault)) if spoke else card
+            refusal = gate.refusal(filed, result, self.run, workspace)
+        cut_short = takewhile(lambda each: each.outcome in (Event.RETURNED, Event.DEFERRED), self.earlier)
+        return Facts(
+            *(self.job, card, self.exit, self.report, workspace.config.vault, workspace.config.dispatcher.max_attempts),
+            spoke=spoke,
+            answered=answered,
+            refusal=refusal,
+            excuses=0 if result else sum(each.excused for each in cut_short),
+            own_fault=bool(self.deferred_since),
+        )
 
 
 def _as_spoken(card: Card, verdict: Verdict | None) -> Card:
@@ -106,51 +160,27 @@ def _as_spoken(card: Card, verdict: Verdict | None) -> Card:
     return replace(card, result=verdict.result, reason=verdict.reason, outputs=verdict.outputs)
 
 
-def _facts(run: Run, card: Card, exit: Exit, account: AgentReport, workspace: Workspace, *, spoke: bool) -> Facts:
-    result = asked_result(card)
-    refusal = None
-    if result is Result.DONE:
-        refusal = gate.refusal(replace(card, outputs=_as_filed(card, workspace)) if spoke else card, result, workspace)
-    elif result and not spoke:
-        refusal = gate.refusal(card, result, workspace)
-    excuses = 0 if result else _excused_in_a_row(run, workspace)
-    limit = workspace.config.dispatcher.max_attempts
-    return Facts(
-        run.job, card, exit, account, workspace.language, workspace.config.vault, limit, spoke, refusal, excuses
-    )
-
-
-def _as_filed(card: Card, workspace: Workspace) -> tuple[str, ...]:
+def _as_filed(card: Card, vault: Vault) -> tuple[str, ...]:
     """An output that was moved after the verdict is found by its name, as a link would find it."""
-    moved = {each for each in card.outputs if not is_url(target(each)) and not workspace.vault.resolve(each, card.path)}
+    moved = {each for each in card.outputs if not is_url(target(each)) and not vault.resolve(each, card.path)}
     return tuple(f"[[{target(each).rpartition('/')[2]}]]" if each in moved else each for each in card.outputs)
 
 
-def _excused_in_a_row(run: Run, workspace: Workspace) -> int:
-    endings = (each.load(runs.ENDING, Ending) for each in reversed(runs.history(workspace.home, run.key)))
-    returns = takewhile(lambda ending: ending.mark is Mark.RETURNED, filter(None, endings))
-    return sum(ending.excused for ending in returns)
-
-
-def _remarks(facts: Facts, mark: Mark, workspace: Workspace) -> Iterator[str]:
+def _remarks(facts: Facts, outcome: Outcome, workspace: Workspace) -> Iterator[Message]:
     """What else the owner should find in the log."""
-    say, job, account, exit = workspace.language.pick, facts.job, facts.account, facts.exit
-    for denial in account.denials:
+    job, report, exit = facts.job, facts.report, facts.exit
+    for denial in report.denials:
         yield denied(denial, facts)
-    if new := [key for key in transitions.foreign_keys(workspace.writer, facts.card) if key not in job.foreign_keys]:
-        yield say("fields appeared during the run: ", "aparecieron campos durante la ejecución: ") + ", ".join(new)
-    if mark in (Mark.DONE, Mark.NOTHING):
+    if new := [key for key in foreign_keys(workspace, facts.card) if key not in job.foreign_keys]:
+        yield outcomes.NEW_FIELDS(names=", ".join(new))
+    if outcome.event in CLOSING.values():
         if facts.card.digest != job.digest:
-            yield say(
-                "its instructions changed late in the run, and the agent had the old ones",
-                "sus instrucciones cambiaron al final de la ejecución, y el agente tenía las antiguas",
-            )
+            yield outcomes.EDITED_LATE
         if facts.card.blocked:
-            yield say("`blocked` was ticked after the verdict", "se marcó `bloqueada` después del veredicto")
+            yield outcomes.BLOCKED_LATE
         if exit.cause or exit.code:
-            yield say("the agent did not end cleanly after its verdict", "el agente no terminó bien tras su veredicto")
-    if account.cost:
-        yield say("estimated cost: ", "coste estimado: ") + f"${account.cost:.2f} ({times.span(exit.seconds)})"
-    elif account.cost is None and job.cost_cap and facts.began:
-        charged = f"${job.cost_cap:.2f}"
-        yield say(f"no cost was reported: the day is charged {charged}", f"no informó del coste: se cargan {charged}")
+            yield outcomes.UNCLEAN_END
+    if report.cost:
+        yield outcomes.COST(cost=dollars(report.cost), span=times.span(exit.seconds))
+    elif report.cost is None and job.cost_cap and facts.began:
+        yield outcomes.NO_COST(cap=dollars(job.cost_cap))

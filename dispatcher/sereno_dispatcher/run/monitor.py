@@ -7,16 +7,23 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from sereno.board import transitions
 from sereno.board.card import Card
+from sereno.board.change_phase import Happening
+from sereno.board.phases import IN_RUN, phase_of
 from sereno.board.profiles import Unroutable
+from sereno.board.transitions import Event
 from sereno.home import runs
 from sereno.home.runs import Cause, Exit, Run, Stop, Verdict
+from sereno.operations.agent import reclaimed
+from sereno.rules.readiness import came_back
 from sereno.system import disk
 from sereno.system.machine import boot_id
-from sereno.text.vocabulary import Column, Mark, Result, fold
+from sereno.text.catalogue import outcomes
+from sereno.text.vocabulary import Column, Result, fold
 from sereno.workspace import dispatch_lock
+from sereno.workspace.remember import change_without_run
 from sereno.workspace.state import BoardState
+from sereno.workspace.workspace import Workspace
 from sereno_dispatcher.keeper.keeper import KILL_AFTER
 from sereno_dispatcher.run.start import job_for
 
@@ -71,15 +78,15 @@ def _without_keeper(run: Run) -> Exit:
     return exit
 
 
-def steer(run: Run, card: Card | None, state: BoardState) -> None:
+def steer(run: Run, card: Card | None, workspace: Workspace) -> None:
     """Ask the keeper to stop a run whose card no longer wants it, or withdraw that request."""
     if card and (card.flaw or not card.size):  # perhaps in the middle of a save
         return
-    writer = state.workspace.writer
+    writer = workspace.writer
     if card and card.column is Column.RUNNING and card.run != run.job.run and run.has(runs.STARTED):
         with writer.locked():
             card = writer.reread(card)
-            card = card if card.flaw or card.run == run.job.run else transitions.stamp_again(writer, card, run.job)
+            card = card if card.flaw else reclaimed(workspace, card, run)
     asked, wanted = run.load(runs.STOP, Stop), _wanted_stop(run, card)
     if asked == wanted or (asked and asked.cause is Cause.SHUTDOWN):
         return
@@ -102,32 +109,24 @@ def _wanted_stop(run: Run, card: Card | None) -> Stop | None:
 
 
 def is_orphan(card: Card, state: BoardState) -> bool:
-    """It says that a run holds it, and the home knows of no such live run."""
-    if not (card.mark is Mark.CLAIMED and card.id and card.run and card.agent) or card.flaw:
+    """It says that a run holds it, and the home knows of no such live run, nor that the card has got further since."""
+    if phase_of(card) not in IN_RUN or card.flaw or card.key in state.live:
         return False
-    known = card.key in state.live or any(run.job.run == card.run for run in state.live.values())
-    return not known and len(state.index.with_key(card.key)) == 1
+    return len(state.index.with_key(card.key)) == 1 and not came_back(card, state)
 
 
-def recover(card: Card, state: BoardState) -> None:
+def recover(card: Card, workspace: Workspace) -> None:
     """Give an orphan its run back, to be judged like any whose keeper was lost."""
-    workspace = state.workspace
+    home = workspace.home
     if not workspace.writer.is_current(card):
         return
-    if known := Run.at(workspace.home.path(f"runs/{card.key}/{card.run}")):
-        runs.revive(workspace.home, known)
+    if known := Run.at(runs.folder_of(home, card.key, card.run)):
+        runs.revive(home, known)
         return
-    if card.run.startswith(dispatch_lock.run_prefix(workspace.home)):
+    if card.run.startswith(dispatch_lock.run_prefix(home)):
         with suppress(Unroutable):
-            job = job_for(card, workspace.profiles.route(card), state, card.run)
-            runs.record(
-                workspace.home,
-                card.key,
-                replace(job, path=card.path, claimed=card.claimed or job.claimed, rebuilt=True),
-            )
+            job = job_for(workspace, card, workspace.profiles.route(card), card.run)
+            job = replace(job, path=card.path, claimed=card.last_change, serial=card.serial, claims=card.claims)
+            runs.record(home, card.key, replace(job, awake=0, rebuilt=True))
             return
-    reason = workspace.language.pick(
-        "its run was started elsewhere, and may still be alive. Check that it is not, then untick `blocked`.",
-        "su ejecución empezó en otro equipo, y puede seguir viva. Compruébalo, y desmarca `bloqueada`.",
-    )
-    transitions.release(workspace.writer, card, Mark.BLOCKED, reason)
+    change_without_run(workspace, card, Happening(Event.BLOCKED, outcomes.STARTED_ELSEWHERE))

@@ -1,17 +1,23 @@
-"""What a dead run comes to. The facts go in, and a mark and its reason come out."""
+"""What a dead run comes to. The facts go in, and an event and its reason come out."""
 
 import signal
 
 from msgspec import Struct
 
 from sereno.board.card import Card
+from sereno.board.phases import is_spent
+from sereno.board.transitions import CLOSING, Event
+from sereno.config.kinds import KINDS
 from sereno.home.runs import AgentReport, Cause, Denial, Exit, Job, RunnerFault
 from sereno.notes.links import Vault
 from sereno.text import times
-from sereno.text.vocabulary import Column, Language, Mark, Result
-from sereno_dispatcher.runners.command import allow_rule
+from sereno.text.catalogue import log_lines, outcomes, refusals
+from sereno.text.escape import dollars
+from sereno.text.message import Message, Text, joined
+from sereno.text.vocabulary import Column, Result
+from sereno_dispatcher.runners.adapter import Unavailable
+from sereno_dispatcher.runners.kinds import ADAPTERS
 
-TEMPORARY_FAILURE = 75
 MAX_EXCUSES = 2
 
 
@@ -19,189 +25,142 @@ class Facts(Struct, frozen=True):
     job: Job
     card: Card  # with the agent's recorded verdict on it
     exit: Exit
-    account: AgentReport
-    language: Language
+    report: AgentReport
     vault: str
     max_attempts: int
     spoke: bool = False  # it gave a verdict through a command
-    refusal: str | None = None  # the gate's, if the card asks to close
+    answered: bool = False  # it asked, and the owner unticked `blocked` before it had exited
+    refusal: Message | None = None  # the gate's, if the card asks to close
     excuses: int = 0  # earlier runs that began, were cut short and cost no attempt
+    own_fault: bool = False  # its runner seems unavailable to this card alone
 
     @property
     def began(self) -> bool:
-        return began(self.job, self.exit, self.account)
+        return began(self.job, self.exit, self.report)
 
 
 class Outcome(Struct, frozen=True):
-    mark: Mark
-    detail: str
+    event: Event
+    detail: Text
     spends_attempt: bool = False
     excused: bool = False
 
 
-def began(job: Job, exit: Exit, account: AgentReport) -> bool:
+def began(job: Job, exit: Exit, report: AgentReport) -> bool:
     """Whether any work may have been done."""
     if exit.cause in (Cause.UNLAUNCHED, Cause.UNSTARTABLE):
         return False
-    return job.kind == "command" or account.began or exit.cause is Cause.KEEPER_LOST
+    return not KINDS[job.kind].is_model or report.began or exit.cause is Cause.KEEPER_LOST
 
 
 def asked_result(card: Card) -> Result | None:
-    """The close that a held card asks for. An agent cannot pass the gate by calling its work manual."""
+    """The close that an agent's card asks for. An agent cannot pass the gate by calling its work manual."""
     if card.result is Result.NOTHING:
         return Result.NOTHING
     return Result.DONE if card.result or card.column is Column.DONE else None
 
 
-def unavailability(job: Job, exit: Exit, account: AgentReport, language: Language) -> tuple[RunnerFault, str] | None:
-    """What is wrong with the runner as a whole, if that is what ended the run."""
-    say, words = language.pick, exit.last_words.rstrip(".")
+def unavailability(job: Job, exit: Exit, report: AgentReport) -> Unavailable | None:
     if exit.cause is Cause.UNSTARTABLE:
-        fix = say("Install it, or mend the runner in the config.", "Instálalo, o corrige el ejecutor en la config.")
-        return RunnerFault.PROGRAM, say("its program cannot start: ", "su programa no arranca: ") + f"{words}. {fix}"
-    if job.kind == "command" and exit.code == TEMPORARY_FAILURE and exit.cause is None:
-        return RunnerFault.OUTAGE, say("it exited with 75", "salió con 75") + (f" ({words})." if words else ".")
-    if account.trouble is None:
-        return None
-    advice = ""
-    if account.trouble is RunnerFault.LOGIN:
-        advice = say(f" Log in to `{job.kind}` again.", f" Vuelve a iniciar sesión en `{job.kind}`.")
-    elif account.resets_at:
-        advice = say(" It resets at ", " Se renueva el ") + f"{times.minute(account.resets_at)}."
-    return account.trouble, f"{account.error.rstrip('.')}.{advice}"
+        return Unavailable(RunnerFault.PROGRAM, outcomes.CANNOT_START(cause=_unstopped(exit.last_words)))
+    return ADAPTERS[job.kind].unavailability(exit, report)
 
 
 def judge(facts: Facts) -> Outcome:
-    say, card, cause = facts.language.pick, facts.card, facts.exit.cause
     if facts.exit.survivors:
-        return Outcome(
-            Mark.BLOCKED,
-            say(
-                f"a process of run {facts.job.run} could not be ended. End it, then untick `blocked`.",
-                f"no se ha podido parar un proceso de {facts.job.run}. Páralo, y desmarca `bloqueada`.",
-            ),
-        )
-    if card.result is Result.CANCELLED:
-        return Outcome(Mark.CANCELLED, say("during its run", "durante su ejecución"))
-    if cause is Cause.UNLAUNCHED:
-        why = say("its agent was never started", "su agente no llegó a arrancar")
-        return _failed(facts, why) if facts.excuses >= MAX_EXCUSES else Outcome(Mark.RETURNED, why, excused=True)
+        return Outcome(Event.BLOCKED, outcomes.SURVIVORS(run=facts.job.run))
+    if facts.card.result is Result.CANCELLED:
+        return Outcome(Event.CANCELLED, outcomes.DURING_RUN)
+    if facts.exit.cause is Cause.UNLAUNCHED:
+        excused = Outcome(Event.RETURNED, outcomes.NEVER_STARTED, excused=True)
+        return _failed(facts, outcomes.NEVER_STARTED) if facts.excuses >= MAX_EXCUSES else excused
+    if facts.answered:
+        return Outcome(Event.UNBLOCKED, log_lines.BY_HAND)
     return _by_verdict(facts) or _by_owner(facts) or _by_exit(facts)
 
 
-def _by_verdict(facts: Facts) -> Outcome | None:
-    say, card, result = facts.language.pick, facts.card, asked_result(facts.card)
-    if card.blocked and not (result and facts.spoke):
-        return Outcome(Mark.BLOCKED, card.reason or say("by hand, during its run", "a mano, durante su ejecución"))
-    if guessed := [denial for denial in facts.account.denials if denial.tool.startswith(("Web", "mcp__"))]:
-        guess = say("any answer would be a guess: ", "cualquier respuesta sería una suposición: ")
-        return Outcome(Mark.BLOCKED, guess + denied(guessed[0], facts))
-    if result is None:
-        return None
-    if facts.refusal:
-        return Outcome(Mark.BLOCKED, refused(facts.refusal, facts.language))
-    return closing(card, result, Vault(facts.vault))
+def at_the_gate(card: Card, result: Result, refusal: Message | None, vault: Vault) -> Outcome:
+    if refusal:
+        return Outcome(Event.BLOCKED, refusals.NOT_CLOSED(cause=refusal))
+    return Outcome(CLOSING[result], card.reason if result is Result.NOTHING else vault.shown(card.outputs))
 
 
-def closing(card: Card, result: Result, vault: Vault) -> Outcome:
-    if result is Result.NOTHING:
-        return Outcome(Mark.NOTHING, card.reason or card.said)
-    return Outcome(Mark.DONE, vault.shown(card.outputs))
-
-
-def refused(refusal: str, language: Language) -> str:
-    return language.pick(
-        f"not closed: {refusal} Close it with `sereno done OUTPUT`, or drag it to done now that no agent holds it.",
-        f"sin cerrar: {refusal} Ciérrala con `sereno done RUTA`, o arrástrala a hechas ahora que nadie la tiene.",
+def denied(denial: Denial, facts: Facts) -> Message:
+    rule = ADAPTERS[facts.job.kind].allow_rule(denial, facts.vault)
+    tool = denial.tool + (f" ({denial.subject.removeprefix(facts.vault + '/')})" if denial.subject else "")
+    return (
+        outcomes.DENIED(tool=tool, runner=facts.job.runner, rule=rule) if rule else outcomes.DENIED_FOR_GOOD(tool=tool)
     )
 
 
-def denied(denial: Denial, facts: Facts) -> str:
-    say, rule = facts.language.pick, allow_rule(denial, facts.vault)
-    what = denial.tool + (f" ({denial.subject.removeprefix(facts.vault + '/')})" if denial.subject else "")
-    where = f'[runners.{facts.job.runner}]: allow = ["{rule}"]'
-    fix = say(f"To permit it, add under {where}", f"Para permitirlo, añade en {where}")
-    never = say("No `allow` line permits that.", "Ninguna línea `allow` lo permite.")
-    return say(f"{what} was denied. ", f"se denegó {what}. ") + (fix if rule else never)
+def _by_verdict(facts: Facts) -> Outcome | None:
+    card, result = facts.card, asked_result(facts.card)
+    if card.blocked and not (result and facts.spoke):
+        return Outcome(Event.BLOCKED, card.reason or outcomes.BY_HAND_DURING_RUN)
+    if source := next((denial for denial in facts.report.denials if denial.was_a_source), None):
+        return Outcome(Event.BLOCKED, outcomes.WOULD_GUESS(denial=denied(source, facts)))
+    return at_the_gate(card, result, facts.refusal, Vault(facts.vault)) if result else None
 
 
 def _by_owner(facts: Facts) -> Outcome | None:
-    say, card, cause = facts.language.pick, facts.card, facts.exit.cause
-    if card.digest != facts.job.digest and facts.job.ask_before_rerun and facts.began:
-        return _failed(facts, say("its instructions changed during the run", "sus instrucciones cambiaron a medias"))
-    if card.digest != facts.job.digest:
-        return Outcome(
-            Mark.BLOCKED,
-            say(
-                "its instructions changed during the run, and the agent had the old ones. Untick `blocked` to rerun.",
-                "sus instrucciones cambiaron en plena ejecución. Desmarca `bloqueada` para usar las nuevas.",
-            ),
+    if facts.card.digest != facts.job.digest:
+        may_have_partly_run = facts.job.ask_before_rerun and facts.began
+        return (
+            _failed(facts, outcomes.EDITED)
+            if may_have_partly_run
+            else Outcome(Event.BLOCKED, outcomes.EDITED_DURING_RUN)
         )
-    if card.column is not Column.RUNNING or cause in (Cause.MOVED, Cause.BLOCKED, Cause.EDITED):
-        return _cut_short(
-            facts, say("it was moved or changed during its run", "se movió o cambió durante su ejecución")
-        )
+    if facts.card.column is not Column.RUNNING or facts.exit.cause in (Cause.MOVED, Cause.BLOCKED, Cause.EDITED):
+        return _cut_short(facts, outcomes.MOVED)
     return None
 
 
 def _by_exit(facts: Facts) -> Outcome:
-    say, exit, account = facts.language.pick, facts.exit, facts.account
-    if trouble := unavailability(facts.job, exit, account, facts.language):
-        what = say(
-            f"runner '{facts.job.runner}' is unavailable", f"el ejecutor '{facts.job.runner}' no está disponible"
-        )
-        return _cut_short(facts, f"{what}: {trouble[1]}", counts=facts.job.kind != "command")
+    exit, report, is_model = facts.exit, facts.report, KINDS[facts.job.kind].is_model
+    if trouble := unavailability(facts.job, exit, report):
+        if facts.own_fault:
+            return _cut_short(facts, outcomes.PUT_OFF(cause=trouble.cause), Event.DEFERRED, counts=is_model)
+        return _cut_short(facts, outcomes.UNAVAILABLE(runner=facts.job.runner, cause=trouble.cause), counts=is_model)
     if exit.cause is Cause.SHUTDOWN:
-        return _cut_short(facts, say("Sereno was stopped", "se paró Sereno"), counts=False)
-    if account.error or not (exit.cause is Cause.LINGERED or (exit.cause is None and exit.code == 0)):
+        return _cut_short(facts, outcomes.STOPPED, counts=False)
+    if report.error or not (exit.cause is Cause.LINGERED or (exit.cause is None and exit.code == 0)):
         return _failed(facts, _failure(facts))
-    if account.denials:
-        words = denied(account.denials[0], facts)
-    else:
-        last = account.answer or (exit.last_words if facts.job.kind == "command" else "")
-        words = say(
-            "It must end with `sereno done`, `nothing` or `block`.",
-            "Debe acabar con `sereno done`, `nothing` o `block`.",
-        )
-        words += say(" Its last words: ", " Lo último que dijo: ") + last if last else ""
-    return Outcome(Mark.BLOCKED, say("the agent ended with no verdict. ", "el agente terminó sin veredicto. ") + words)
+    last = report.answer if is_model else exit.last_words
+    silence = joined([outcomes.NEEDS_VERDICT, last and outcomes.LAST_WORDS(words=last)])
+    return Outcome(
+        Event.BLOCKED, outcomes.NO_VERDICT(cause=denied(report.denials[0], facts) if report.denials else silence)
+    )
 
 
-def _cut_short(facts: Facts, why: str, *, counts: bool = True) -> Outcome:
+def _cut_short(facts: Facts, why: Message, event: Event = Event.RETURNED, *, counts: bool = True) -> Outcome:
     """It costs no attempt, unless it keeps happening after work has begun."""
     excused = counts and facts.began
     if facts.began and (facts.job.ask_before_rerun or (excused and facts.excuses >= MAX_EXCUSES)):
         return _failed(facts, why)
-    free = facts.language.pick(". No attempt was spent.", ". No gasta intento.")
-    return Outcome(Mark.RETURNED, why.rstrip(".") + free, excused=excused)
+    return Outcome(event, outcomes.NO_ATTEMPT_SPENT(cause=why), excused=excused)
 
 
-def _failed(facts: Facts, why: str) -> Outcome:
-    say, attempt, why = facts.language.pick, facts.card.attempts + 1, why.rstrip(".")
+def _failed(facts: Facts, why: Message) -> Outcome:
     if facts.began and facts.job.ask_before_rerun:
-        return Outcome(
-            Mark.BLOCKED,
-            say(
-                f"it may have partly run: {why}. Check what it did, then untick `blocked` or drag it to done.",
-                f"puede haberse ejecutado en parte: {why}. Revísalo, y desmarca `bloqueada` o arrástrala a hechas.",
-            ),
-        )
-    count = say(f"attempt {attempt} of {facts.max_attempts}", f"intento {attempt} de {facts.max_attempts}")
-    return Outcome(Mark.EXHAUSTED if attempt >= facts.max_attempts else Mark.FAILED, f"{why} ({count})", True)
+        return Outcome(Event.BLOCKED, outcomes.PARTLY_RUN(cause=why))
+    attempt = facts.card.attempts + 1
+    event = Event.EXHAUSTED if is_spent(attempt, facts.max_attempts) else Event.FAILED
+    return Outcome(event, outcomes.ATTEMPT(cause=why, number=attempt, limit=facts.max_attempts), spends_attempt=True)
 
 
-def _failure(facts: Facts) -> str:
-    say, exit, error = facts.language.pick, facts.exit, facts.account.error
+def _failure(facts: Facts) -> Message:
+    exit = facts.exit
     if exit.cause is Cause.TIMEOUT:
-        return say("timed out after ", "plazo agotado tras ") + times.span(facts.job.timeout)
+        return outcomes.TIMED_OUT(span=times.span(facts.job.timeout))
     if exit.cause is Cause.KEEPER_LOST:
-        return say("the run was lost, to a kill or a reboot", "la ejecución se perdió, por un kill o un reinicio")
-    if error == "error_max_budget_usd":
-        return (
-            say("it reached its `max_cost_usd` of $", "alcanzó su `coste_max_usd` de $") + f"{facts.job.cost_cap:.2f}"
-        )
+        return outcomes.LOST
+    if facts.report.over_budget:
+        return outcomes.OVER_BUDGET(cap=dollars(facts.job.cost_cap))
     if exit.code is not None and exit.code < 0 and exit.cause is None:
-        name = next((each.name for each in signal.Signals if each == -exit.code), str(-exit.code))
-        return say("killed by ", "terminado por ") + name
-    words = error or exit.last_words
-    return say(f"exit {exit.code}", f"salida {exit.code}") + (f": {words}" if words else "")
+        return outcomes.KILLED(signal=next((each.name for each in signal.Signals if each == -exit.code), -exit.code))
+    return joined([outcomes.EXITED(code=exit.code), _unstopped(facts.report.error or exit.last_words)], ": ")
+
+
+def _unstopped(words: Text) -> Text:
+    """Without its full stop, to go inside another sentence."""
+    return words.rstrip(".") if isinstance(words, str) else words

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from sereno.board.card import Card
 from sereno.board.profiles import Profile
-from sereno.notes.fields import read_text
+from sereno.notes.files import read_text
 from sereno.text import times
+from sereno.text.catalogue import names
+from sereno.text.vocabulary import Language
 from sereno.workspace.state import BoardState
+from sereno.workspace.workspace import Workspace
 
 _RULES = """\
 You are working unattended on one card of a kanban board. Your working folder is an Obsidian vault.
@@ -34,14 +37,15 @@ def build(card: Card, profile: Profile, state: BoardState) -> str:
     return "\n\n".join(f"# {title}\n\n{text.strip()}" for title, text in _parts(card, profile, state)) + "\n"
 
 
-def with_card(prompt: str, card: Card, state: BoardState) -> str:
-    text = read_text(state.workspace.board.absolute(card.path)).removeprefix("\ufeff")
+def with_card(prompt: str, card: Card, workspace: Workspace) -> str:
+    text = read_text(workspace.board.absolute(card.path)).removeprefix("\ufeff")
     return f"{prompt}\n# The card: {card.title}\n\nIt is {card.path}. Its log is at its end.\n\n{text}"
 
 
 def _parts(card: Card, profile: Profile, state: BoardState) -> Iterator[tuple[str, str]]:
-    workspace, say = state.workspace, state.workspace.language.pick
-    yield "House rules", _RULES.format(answers=say("Answers", "Respuestas"), language=say("English", "Spanish"))
+    workspace = state.workspace
+    answers, language = workspace.words(names.ANSWERS), workspace.language.spelled(Language.EN)
+    yield "House rules", _RULES.format(answers=answers, language=language)
     yield f"Your profile: {profile.name}", profile.text
     for verb, links in (("produce", profile.produces), ("consume", profile.consumes)):
         for contract in workspace.profiles.contracts_named(links):
@@ -49,12 +53,12 @@ def _parts(card: Card, profile: Profile, state: BoardState) -> Iterator[tuple[st
             summary = f"Its folder is `{contract.folder}/`." + (fields if contract.requires else "")
             yield f"A contract that you {verb}: {contract.name}", f"{summary}\n\n{contract.text}"
     if earlier := [need.card for need in state.dependencies.of(card) if need.card]:
-        yield "The cards that this one comes after", "\n".join(map(_result, earlier))
+        yield "The cards that this one comes after", "\n".join(_result(each, state) for each in earlier)
     if card.copy_of:
         previous = state.dependencies.previous_copy(card)
-        before = f"The previous copy:\n\n{_result(previous)}" if previous else "No earlier copy has finished."
+        before = f"The previous copy:\n\n{_result(previous, state)}" if previous else "No earlier copy has finished."
         yield "Schedule", f"This card is a schedule's copy for the slot of {times.minute(card.slot)}. {before}"
-    if card.claims or card.attempts:
+    if card.claims or card.attempts or card.claimed:
         yield (
             "This is a rerun",
             "An earlier run worked on this card. Read the log, and check what it already did before you repeat "
@@ -62,6 +66,6 @@ def _parts(card: Card, profile: Profile, state: BoardState) -> Iterator[tuple[st
         )
 
 
-def _result(card: Card) -> str:
-    facts = (f"result: {card.result or 'done'}", card.reason or card.said, ", ".join(card.outputs))
+def _result(card: Card, state: BoardState) -> str:
+    facts = (f"result: {card.result or 'done'}", card.reason or state.summary(card), ", ".join(card.outputs))
     return f"- {card.title} ({card.path}): " + "; ".join(filter(None, facts))

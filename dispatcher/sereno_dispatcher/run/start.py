@@ -1,50 +1,38 @@
 """Takes a ready card and starts its run, in an order that a kill between any two steps can be recovered from."""
 
 import os
+import time
 
-from sereno.board import transitions
+from msgspec.structs import replace
+
 from sereno.board.card import Card, key_of, new_id
+from sereno.board.change_phase import Happening, plan
 from sereno.board.profiles import Profile, Rerun
+from sereno.board.transitions import Event
+from sereno.config import programs
+from sereno.config.kinds import KINDS
 from sereno.errors import SerenoError
 from sereno.home import runs
+from sereno.home.history import RunRecord
 from sereno.home.runs import Cause, Exit, Job, Run
+from sereno.notes import files, header
+from sereno.notes.fields import Fields
+from sereno.operations.claim import new_job
 from sereno.system import disk
 from sereno.system.machine import boot_id
-from sereno.text.vocabulary import Column
-from sereno.workspace import dispatch_lock, programs
+from sereno.text.vocabulary import Column, Field
+from sereno.workspace import dispatch_lock, remember
 from sereno.workspace.state import BoardState
-from sereno_dispatcher.accounts import Accounts
+from sereno.workspace.workspace import Workspace
 from sereno_dispatcher.keeper.fork_server import ForkServer
 from sereno_dispatcher.keeper.keeper import Launch
 from sereno_dispatcher.run import prompt
-from sereno_dispatcher.runners.command import command_line, environment, provide_sereno
+from sereno_dispatcher.run.environment import environment, provide_sereno
+from sereno_dispatcher.runners.adapter import Invocation
+from sereno_dispatcher.runners.kinds import ADAPTERS
 
 
-def job_for(card: Card, profile: Profile, state: BoardState, run: str) -> Job:
-    workspace, runner, limits = (
-        state.workspace,
-        state.workspace.profiles.runner(profile),
-        state.workspace.config.dispatcher,
-    )
-    return Job(
-        run=run,
-        card=card.id or new_id(),
-        path=workspace.writer.destination(card, Column.RUNNING),
-        agent=profile.name,
-        claimed=workspace.writer.clock(),
-        digest=card.digest,
-        runner=profile.runner,
-        kind=runner.kind,
-        ask_before_rerun=profile.rerun is Rerun.ASK if profile.rerun else runner.reaches_outside,
-        cost_cap=workspace.profiles.cost_cap(profile),
-        timeout=profile.timeout or limits.timeout,
-        grace=limits.grace,
-        foreign_keys=transitions.foreign_keys(workspace.writer, card),
-        boot=boot_id(),
-    )
-
-
-def start_run(card: Card, state: BoardState, accounts: Accounts, fork_server: ForkServer) -> Run | None:
+def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | None:
     """None if the card, or one that it comes after, is no longer as it was read."""
     workspace, writer = state.workspace, state.workspace.writer
     profile = workspace.profiles.route(card)
@@ -53,33 +41,60 @@ def start_run(card: Card, state: BoardState, accounts: Accounts, fork_server: Fo
         needed = [need.card for need in state.dependencies.of(card) if need.card]
         if not all(map(writer.is_current, [card, *needed])):
             return None
-        job = job_for(card, profile, state, dispatch_lock.run_prefix(workspace.home) + new_id())
-        writer.rehearse(card, transitions.stamping(writer, card, job))
+        job = job_for(workspace, card, profile, dispatch_lock.run_prefix(workspace.home) + new_id())
+        claim = plan(writer, card, Happening(Event.STARTED, job=job), state.phase(card))
+        writer.rehearse(card, claim.edit)
         run = runs.record(workspace.home, key_of(job.card), job)
         with disk.opened(run.path(runs.LOCK), os.O_RDWR | os.O_CREAT) as lock:
             disk.lock(lock, 1)
-            if job.kind != "command":
-                accounts.reserve(job, state.now)
+            remember.save_record(workspace, first_record(card, run), card)
             card = writer.move(card, Column.RUNNING)
             if card.digest != job.digest or card.blocked or card.draft:  # saved in the instant of the move
                 return run
-            card = transitions.stamp(writer, card, job)
+            card = writer.write(card, claim.edit)
             try:
-                order = _order(state, profile, run)
+                order = _order(workspace, profile, run)
             except SerenoError as error:
-                run.save(runs.EXIT, Exit(cause=Cause.UNSTARTABLE, last_words=str(error)))
+                run.save(runs.EXIT, Exit(cause=Cause.UNSTARTABLE, last_words=error.text))
                 return run
-            run.write(runs.PROMPT, workspace.redact(prompt.with_card(briefing, card, state)).encode())
+            run.write(runs.PROMPT, workspace.redact(prompt.with_card(briefing, card, workspace)).encode())
             fork_server.start(order, lock)
     return run
 
 
-def _order(state: BoardState, profile: Profile, run: Run) -> Launch:
-    workspace = state.workspace
-    provide_sereno(workspace)
-    runner = workspace.profiles.runner(profile)
-    programs.find(workspace, runner)
-    variables = environment(workspace, runner, run)
-    return Launch(
-        run.root, command_line(workspace, profile, run), variables, workspace.config.vault, workspace.redact.secrets
+def job_for(workspace: Workspace, card: Card, profile: Profile, run: str) -> Job:
+    runner, limits = workspace.profiles.runner(profile), workspace.config.dispatcher
+    return replace(
+        new_job(workspace, card, profile.name, run),
+        runner=profile.runner,
+        kind=runner.kind,
+        ask_before_rerun=profile.rerun is Rerun.ASK if profile.rerun else runner.reaches_outside,
+        cost_cap=workspace.profiles.cost_cap(profile),
+        timeout=profile.timeout or limits.timeout,
+        grace=limits.grace,
+        foreign_keys=foreign_keys(workspace, card),
+        boot=boot_id(),
+        awake=time.monotonic(),
+        earlier_work=workspace.history.work_since_last_close(card.key) if card.id else (),
     )
+
+
+def first_record(card: Card, run: Run) -> RunRecord:
+    """A model's run reserves its cap against the day's budget."""
+    record = remember.new_record(card, run.job, run.began())
+    return replace(record, charged=run.job.cost_cap) if KINDS[run.job.kind].is_model else record
+
+
+def foreign_keys(workspace: Workspace, card: Card) -> tuple[str, ...]:
+    """The fields on the card that are not Sereno's."""
+    parsed = header.read(files.read_text(workspace.board.absolute(card.path)))
+    return tuple(entry.key for entry in Fields(parsed.entries, Field).others)
+
+
+def _order(workspace: Workspace, profile: Profile, run: Run) -> Launch:
+    runner, vault = workspace.profiles.runner(profile), workspace.config.vault
+    provide_sereno(workspace)
+    programs.find(runner, workspace.home, vault)
+    variables = environment(workspace, runner, run)
+    invocation = Invocation(runner, profile.model, vault, workspace.board.name, run.path("agent"), run.job.cost_cap)
+    return Launch(run.root, ADAPTERS[runner.kind].command_line(invocation), variables, vault, workspace.redact.secrets)

@@ -13,7 +13,7 @@ import msgspec
 
 from sereno.config.load import load_config
 from sereno.home.folder import Home
-from sereno_notifier.push.message import Message, Urgency
+from sereno_notifier.push.message import Push, Urgency
 from sereno_notifier.push.send import UNKNOWN_URL, Parcel
 
 MAX_BYTES = 3800  # ntfy takes 4,096, and nobody reads more on a phone
@@ -27,7 +27,7 @@ _PUSH = {
 _TYPES = dict(zip(Urgency, ("success", "info", "warning", "failure"), strict=True))
 
 
-def addressed(url: str, service: str, message: Message) -> str:
+def addressed(url: str, service: str, message: Push) -> str:
     """The URL for this one message. Whatever the owner's URL already sets is kept."""
     wanted = {"overflow": "truncate"}
     if service in _PUSH:

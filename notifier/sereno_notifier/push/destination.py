@@ -8,16 +8,17 @@ from contextlib import suppress
 from sereno.errors import SerenoError, explain
 from sereno.home.alerts import Alert
 from sereno.service.loop import ServiceContext
+from sereno.system.backoff import backoff
 from sereno.text.times import Now
 from sereno_notifier.push import outbox
-from sereno_notifier.push.message import Message, compose
+from sereno_notifier.push.message import Push, compose
 from sereno_notifier.push.outbox import Delivered
 
 MAX_BACKOFF = 120.0
 
 
 class Destination:
-    def __init__(self, context: ServiceContext, name: str, url: str, send: Callable[[Message], str]) -> None:
+    def __init__(self, context: ServiceContext, name: str, url: str, send: Callable[[Push], str]) -> None:
         self.context, self.name, self.send, self.file = context, name, send, Delivered.file(url)
         self.limits = context.config.notifier
         self.record = context.home.load(self.file, Delivered) or Delivered(context.clock())
@@ -34,7 +35,7 @@ class Destination:
             return math.inf
         if self._unsaved:
             self._save()
-        elif sweep or self._owed(active, now):  # a stand-in may have delivered while this process was frozen
+        elif sweep or self._owed(active, now):  # the fallback may have delivered while this process was frozen
             self.record = self.context.home.load(self.file, Delivered) or self.record
         owed = self._owed(active, now)
         if not owed:
@@ -49,10 +50,10 @@ class Destination:
         self._thread.start()
         return math.inf
 
-    def finish(self, patience: float) -> None:
+    def finish(self, timeout: float) -> None:
         """Let a delivery under way be recorded, or it would be made again."""
         if self._thread:
-            self._thread.join(patience)
+            self._thread.join(timeout)
 
     def _owed(self, active: list[Alert], now: Now) -> list[Alert]:
         return outbox.owed(self.record, active, self.limits, self.context.config.language, now.wall)
@@ -63,17 +64,17 @@ class Destination:
         try:
             error = self.send(message)
         except (SerenoError, OSError) as failure:
-            error = explain(failure)
+            error = str(explain(failure))
         finally:
             if not error:
                 self.record, self._due, self._failures = outbox.delivered(self.record, owed, active, now.wall), None, 0
                 self._save()
-                context.journal(f"sent to {self.name}: {message.title}")
+                context.log.info(f"sent to {self.name}: {message.title}")
             else:
-                self._due = now.awake + max(0, context.clock() - now.wall) + min(2.0**self._failures, MAX_BACKOFF)
-                self._failures = min(self._failures + 1, 10)
+                self._failures += 1
+                self._due = now.awake + max(0, context.clock() - now.wall) + backoff(self._failures, 1, MAX_BACKOFF)
                 if error != self.error:
-                    context.journal(f"not sent to {self.name}: {error}. It will be tried until it goes.")
+                    context.log.info(f"not sent to {self.name}: {error}. It will be tried until it goes.")
             self.error, self._busy = error, False
             context.wake()
 

@@ -7,10 +7,9 @@ from msgspec import Struct
 
 from sereno.home.alerts import NEWS, URGENT, Alert, Kind
 from sereno.text import times
+from sereno.text.catalogue import pushes
 from sereno.text.escape import clipped, one_line
 from sereno.text.vocabulary import Language
-
-_ADVICE = ("Answer on the card, then untick `blocked`.", "Responde en la tarjeta y desmarca `bloqueada`.")
 
 
 class Urgency(StrEnum):
@@ -26,7 +25,7 @@ class Entry(Struct, frozen=True):
     link: str = ""
 
 
-class Message(Struct, frozen=True):
+class Push(Struct, frozen=True):
     title: str
     entries: list[Entry]
     urgency: Urgency = Urgency.NEWS
@@ -56,19 +55,19 @@ class Message(Struct, frozen=True):
         return "\n".join(lines)
 
 
-def compose(alerts: list[Alert], board: str, language: Language, now: float) -> Message:
+def compose(alerts: list[Alert], board: str, language: Language, now: float) -> Push:
     order = list(Kind)
     subjects: dict[str, list[Alert]] = {}
     for alert in sorted(alerts, key=lambda each: (order.index(each.kind), each.aged_from or now, each.title)):
         subjects.setdefault(alert.path or alert.id, []).append(alert)
     kinds = Counter(about[0].kind for about in subjects.values())
     tally = ", ".join(f"{kind.spelled(language)}{f' ({count})' * (count > 1)}" for kind, count in kinds.items())
-    return Message(
+    return Push(
         f"Sereno {board}: {tally}",
         [_entry(about, language, now) for about in subjects.values()],
         _urgency(set(kinds)),
-        language.pick(*_ADVICE) if Kind.BLOCKED in kinds or Kind.EXHAUSTED in kinds else "",
-        language.pick("and {} more: see `sereno list`", "y {} más: mira `sereno list`"),
+        pushes.HOW_TO_ANSWER.worded(language) if Kind.BLOCKED in kinds or Kind.EXHAUSTED in kinds else "",
+        pushes.AND_MORE(count="{}").worded(language),
     )
 
 

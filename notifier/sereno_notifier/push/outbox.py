@@ -8,6 +8,7 @@ from msgspec import Struct
 from sereno.config.load import quiet_hours
 from sereno.config.schema import Notifier
 from sereno.home.alerts import NEWS, URGENT, Alert, Kind
+from sereno.text.catalogue import pushes
 from sereno.text.escape import short_hash
 from sereno.text.times import DAY, HOUR
 from sereno.text.vocabulary import Language
@@ -80,7 +81,7 @@ def _all_clear(record: Delivered, active: list[Alert], language: Language, now: 
     troubled = {alert.id for alert in active}
     for name, told in record.told.items():
         if told.kind in (*URGENT, Kind.PAUSED) and name.partition("@")[0] not in troubled:
-            yield Alert(name, Kind.CLEARED, told.title, language.pick("working again", "vuelve a funcionar"), now)
+            yield Alert(name, Kind.CLEARED, told.title, pushes.WORKING_AGAIN.worded(language), now)
 
 
 def _is_quiet(hours: str, now: float) -> bool:

@@ -10,8 +10,10 @@ from msgspec import Struct
 
 from sereno.home import spawn
 from sereno.home.alerts import Alert, Kind
+from sereno.home.spawn import Program
 from sereno.service.loop import ServiceContext
 from sereno.text import times
+from sereno.text.catalogue import pushes
 from sereno.text.times import DAY, Now
 
 FILE = "report.json"
@@ -62,7 +64,7 @@ class Morning:
         if now.awake - self._tried < _TRY_AGAIN:
             return _TRY_AGAIN
         start = max(min(self.reported.until, now.wall - DAY), now.wall - 7 * DAY)
-        command = spawn.python("sereno_notifier.report.write", str(start), str(now.wall))
+        command = spawn.python(Program.REPORT, str(start), str(now.wall))
         self.writer = subprocess.Popen(
             command, stdout=subprocess.PIPE, cwd="/", env=spawn.environment(self.context.home)
         )
@@ -76,9 +78,9 @@ class Morning:
         if writer.returncode == 0:
             self.reported, self.failure, self._unsaved = msgspec.json.decode(printed, type=Reported), None, True
         else:
-            say = self.context.config.language.pick
-            cause = self.context.redact(printed.decode(errors="replace")) or say("see the log", "mira el log")
-            message = say("it could not be written: ", "no se ha podido escribir: ") + cause
+            message = self.context.words(
+                pushes.REPORT_FAILED(cause=printed.decode(errors="replace") or pushes.SEE_THE_LOG)
+            )
             title = Kind.REPORT.spelled(self.context.config.language)
             self.failure = Alert("invalid-report", Kind.INVALID, title, message, due)
 

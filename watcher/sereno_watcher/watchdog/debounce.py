@@ -15,7 +15,7 @@ _SHORTEST_SLEEP = 5.0
 
 class AlertTracker:
     def __init__(self, limits: Watchdog, active: Iterable[Alert], outages: list[Outage]) -> None:
-        self.patience = {
+        self.delays = {
             Delay.NONE: 0.0,
             Delay.INVALID_AFTER: limits.invalid_after,
             Delay.STALE_AFTER: limits.stale_after,
@@ -54,7 +54,7 @@ class AlertTracker:
                 continue
             first_seen[alert.id] = self._first_seen.get(alert.id, self.now.awake)
             lasted = min(self.now.awake - first_seen[alert.id], max(0, self.now.wall - finding.edited))
-            if (left := self.patience[finding.patience] - lasted) <= 0:
+            if (left := self.delays[finding.delay] - lasted) <= 0:
                 active[alert.id] = alert
             else:
                 self.next_due = min(self.next_due, left)

@@ -12,6 +12,7 @@ from sereno.home.alerts import Alert, Kind
 from sereno.home.folder import LOOPS, SERVICES
 from sereno.service.loop import ServiceContext, Wakeup
 from sereno.text import times
+from sereno.text.catalogue import pushes
 from sereno.text.times import Now
 
 
@@ -46,10 +47,9 @@ class Heartbeats:
         return all(heartbeats.is_warm(self.context.home, service, self.limit, now) for service in local)
 
     def _is_cold(self, last: Now | None, start: Now, now: Now, active: Alert | None) -> bool:
-        """A start gives everybody a full allowance, but does not clear an alert that no beat has answered."""
-        if active and (last is None or last.wall <= active.since):
-            return True
-        left = max(last.awake if last else -math.inf, start.awake) + self.limit - now.awake
+        unanswered = active is not None and (last is None or last.wall <= active.since)
+        last_good = -math.inf if last is None or unanswered else last.awake
+        left = heartbeats.time_left(last_good, start.awake, self.limit, now.awake, alerted=unanswered)
         self.next_due = min(self.next_due, left) if left > 0 else self.next_due
         return left <= 0
 
@@ -67,7 +67,9 @@ class Heartbeats:
         ]
         if not quiet:
             return []
-        say, last = self.context.config.language.pick, min(self._heard.get(name, self.began).wall for name in quiet)
-        silence = f"{', '.join(quiet)}: " + say("no heartbeat since ", "sin latido desde ") + times.minute(last)
-        advice = self.context.bus.problem or say("Check that machine and its network.", "Revisa ese equipo y su red.")
-        return [Alert("heartbeat-board", Kind.HEARTBEAT, self.context.config.name, f"{silence}. {advice}", now.wall)]
+        last = min(self._heard.get(name, self.began).wall for name in quiet)
+        advice = self.context.bus.problem or pushes.CHECK_MACHINE
+        silence = pushes.QUIET_FROM_AFAR(services=", ".join(quiet), time=times.minute(last), advice=advice)
+        return [
+            Alert("heartbeat-board", Kind.HEARTBEAT, self.context.config.name, self.context.words(silence), now.wall)
+        ]

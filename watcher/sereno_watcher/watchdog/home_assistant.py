@@ -2,11 +2,12 @@
 
 from sereno.bus.topics import Topics
 from sereno.config.schema import Config
+from sereno.text.catalogue import names
 from sereno.text.vocabulary import Column
 
 
 def discovery(config: Config, topics: Topics) -> dict[str, object]:
-    say, device = config.language.pick, topics.discovery.split("/")[2]
+    language, device = config.language, topics.discovery.split("/")[2]
 
     def component(platform: str, key: str, name: str, topic: str, template: str, **more: str) -> tuple[str, object]:
         return key, {
@@ -25,11 +26,11 @@ def discovery(config: Config, topics: Topics) -> dict[str, object]:
 
     components = [
         *(count(column.value, column.spelled(config.language), f"counts.{column}") for column in Column),
-        count("blocked", say("blocked", "bloqueadas"), "blocked"),
+        count("blocked", names.BLOCKED_SENSOR.worded(language), "blocked"),
         component(
             "sensor",
             "cost_today",
-            say("Cost today", "Coste de hoy"),
+            names.COST_SENSOR.worded(language),
             topics.health,
             "value_json.cost_today",
             device_class="monetary",
@@ -38,7 +39,7 @@ def discovery(config: Config, topics: Topics) -> dict[str, object]:
         component(
             "binary_sensor",
             "problem",
-            say("Problem", "Problema"),
+            names.PROBLEM_SENSOR.worded(language),
             topics.health,
             "'ON' if value_json.problem else 'OFF'",
             device_class="problem",

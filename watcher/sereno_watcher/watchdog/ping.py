@@ -2,14 +2,14 @@
 
 import math
 import threading
-from collections.abc import Callable
 from http.client import HTTPException
+from logging import Logger
 from urllib.request import urlopen
 
 
 class Ping:
-    def __init__(self, url: str, every: float, journal: Callable[[str], None]) -> None:
-        self.url, self.every, self.journal = url, every, journal
+    def __init__(self, url: str, every: float, log: Logger) -> None:
+        self.url, self.every, self.log = url, every, log
         self._last = -math.inf
         self._failing = False
         self._thread: threading.Thread | None = None
@@ -27,5 +27,5 @@ class Ping:
             self._failing = False
         except (OSError, HTTPException, ValueError) as error:
             if not self._failing:
-                self.journal(f"the outside ping failed: {getattr(error, 'reason', type(error).__name__)}")
+                self.log.warning(f"the outside ping failed: {getattr(error, 'reason', type(error).__name__)}")
             self._failing = True

@@ -7,11 +7,15 @@ from contextlib import suppress
 
 from sereno.bus.client import Mirror
 from sereno.bus.topics import Alarm, Health
-from sereno.errors import BoardUnavailable
+from sereno.errors import BoardUnavailable, HistoryUnavailable, cause_of
 from sereno.home import alerts, heartbeats, spawn
 from sereno.home.alerts import STOPPED, URGENT, ActiveAlerts, Alert, Kind, Outage
 from sereno.home.folder import SERVICES
+from sereno.home.history import History
+from sereno.home.spawn import Program
 from sereno.service.loop import ServiceContext, Wakeup, serve
+from sereno.text.catalogue import pushes
+from sereno.text.message import Text
 from sereno.text.times import Now
 from sereno.workspace.workspace import Workspace
 from sereno_watcher.watchdog import home_assistant
@@ -31,14 +35,15 @@ class Watchdog:
         known = self.saved or ActiveAlerts()
         self.tracker = AlertTracker(self.limits, known.alerts, known.outages)
         self.scanner = Scanner(Workspace(context.home, context.config, context.clock), self.tracker.awake_since)
-        self.round = Scan(
+        self.scan = Scan(
             [Finding(each) for each in known.alerts if each.path or each.kind is Kind.PAUSED], known.results, 0.0
         )
         self.heartbeats: Heartbeats | None = None
-        self.ping = Ping(self.limits.ping_url, self.limits.heartbeat_every, context.journal)
+        self.ping = Ping(self.limits.ping_url, self.limits.heartbeat_every, context.log)
         self.mirror = Mirror(context.bus, self._retained)
+        self.history_error: Text = ""
         self.health: Health | None = None
-        self.stand_in: subprocess.Popen[bytes] | None = None
+        self.fallback: subprocess.Popen[bytes] | None = None
 
     def filters(self) -> list[str]:
         topics = self.context.topics
@@ -48,17 +53,16 @@ class Watchdog:
         self.tracker.tick(now)
         self.heartbeats = self.heartbeats or self._begin(now)
         before = self.tracker.active
-        vault = self._walk(now, wakeup)
+        vault = self._scan(now, wakeup)
         if vault:  # they fail because of it, and it has the alert
             self.heartbeats.excuse(("watcher", "dispatcher"), now)
-        if self.context.home_error:  # nobody can write a beat
+        home_error = self.context.home_error or self.history_error
+        if home_error:  # nobody can write a beat, or make a good pass
             self.heartbeats.excuse(SERVICES, now)
         cold = self.heartbeats.cold(now, wakeup, before)
-        if self.context.home_error:
-            cold.append(
-                heartbeats.unwritable_alert(self.context.home, self.context.home_error, self.config.language, now)
-            )
-        self.tracker.judge([*map(Finding, cold), *vault, *self._of_config(now), *self.round.findings])
+        if home_error:
+            cold.append(heartbeats.unwritable_alert(self.context.home, home_error, self.config.language, now))
+        self.tracker.judge([*map(Finding, cold), *vault, *self._of_config(now), *self.scan.findings])
         self._record(before, now)
         if not self.config.is_sentinel:
             self._publish(before, wakeup)
@@ -70,7 +74,7 @@ class Watchdog:
 
     def close(self) -> None:
         self.scanner.close()
-        self._dismiss_stand_in()
+        self._dismiss_fallback()
 
     def _begin(self, now: Now) -> Heartbeats:
         last = heartbeats.read(self.context.home, "watchdog")
@@ -78,45 +82,47 @@ class Watchdog:
             self.tracker.outages = [*self.tracker.outages, Outage(STOPPED, last.good.wall, now.wall)]
         return Heartbeats(self.context, now)
 
-    def _walk(self, now: Now, wakeup: Wakeup) -> list[Finding]:
+    def _scan(self, now: Now, wakeup: Wakeup) -> list[Finding]:
         """While the board is out of reach, what was known of its cards stands."""
         try:
             if not self.config.is_sentinel:
-                patience = min(self.limits.heartbeat_every, self.limits.heartbeat_cold / 3, 5.0)
-                self.round = self.scanner.walk(now.wall, wakeup.paths(self.context.topics), patience)
+                timeout = min(self.limits.heartbeat_every, self.limits.heartbeat_cold / 3, 5.0)
+                self.scan = self.scanner.scan(now.wall, wakeup.paths(self.context.topics), timeout)
+            self.history_error = ""
+        except HistoryUnavailable as error:
+            self.history_error = error.text
         except BoardUnavailable as error:
-            title = self.config.language.pick("The board", "El tablero")
-            return [Finding(Alert("vault-board", Kind.VAULT, title, str(error), now.wall), Delay.INVALID_AFTER)]
+            title, message = self.context.words(pushes.THE_BOARD), self.context.words(error.text)
+            return [Finding(Alert("vault-board", Kind.VAULT, title, message, now.wall), Delay.INVALID_AFTER)]
         return []
 
     def _of_config(self, now: Now) -> Iterator[Finding]:
         if self.context.config_error:
-            kept = self.config.language.pick(" The last good one is in use.", " Se usa la última correcta.")
-            message = self.context.redact(self.context.config_error) + kept
+            message = self.context.words(pushes.BAD_CONFIG(cause=self.context.config_error))
             yield Finding(Alert("invalid-config", Kind.INVALID, "config.toml", message, now.wall), Delay.INVALID_AFTER)
 
     def _record(self, before: dict[str, Alert], now: Now) -> None:
         active = self.tracker.active
         for alert in active.values():
             if alert.id not in before:
-                self.context.journal(f"ALERT {alert.kind} · {alert.title} · {alert.message}")
+                self.context.log.info(f"ALERT {alert.kind} · {alert.title} · {alert.message}")
         for alert in before.values():
             if alert.id not in active:
-                self.context.journal(f"cleared {alert.kind} · {alert.title}")
+                self.context.log.info(f"cleared {alert.kind} · {alert.title}")
                 if alert.kind in (*URGENT, Kind.PAUSED):
                     unnoticed = self.limits.heartbeat_cold if alert.kind is Kind.HEARTBEAT else 0
                     self.tracker.outages = [
                         *self.tracker.outages,
                         Outage(alert.title, alert.since - unnoticed, now.wall, alert.kind is Kind.PAUSED),
                     ]
-        published = ActiveAlerts(list(active.values()), self.round.results, self.tracker.outages)
+        published = ActiveAlerts(list(active.values()), self.scan.results, self.tracker.outages)
         if published != self.saved or not self.context.home.has(alerts.FILE):
             try:
                 self.context.home.save(alerts.FILE, published)
                 self.saved = published
                 self.context.home.ring("notifier")
             except OSError as error:
-                self.context.home_error = error.strerror or str(error)
+                self.context.home_error = cause_of(error)
 
     def _retained(self, topic: str) -> Alarm | None:
         alert = self.tracker.active.get(topic.rpartition("/")[2])
@@ -127,7 +133,7 @@ class Watchdog:
         self.mirror.audit(wakeup.messages(topics.alert("+")))
         changed = (key for key in before | active if wakeup.connected or before.get(key) != active.get(key))
         self.mirror.touch(map(topics.alert, changed))
-        health = Health(bool(active), len(active), round(self.round.cost_today, 4))
+        health = Health(bool(active), len(active), round(self.scan.cost_today, 4))
         if health != self.health or wakeup.connected:
             self.health = health
             bus.publish(topics.health, health, retain=True)
@@ -136,36 +142,35 @@ class Watchdog:
 
     def _introduce(self) -> None:
         """To Home Assistant; and take the introduction back if that has been switched off, or the name changed."""
-        home, bus, topics = self.context.home, self.context.bus, self.context.topics
-        topic, last = topics.discovery if self.config.broker.home_assistant else "", home.load("discovery.json", str)
+        bus, topic = self.context.bus, self.context.topics.discovery if self.config.broker.home_assistant else ""
         if topic:
-            bus.publish(topic, home_assistant.discovery(self.config, topics), retain=True)
-        if last and last != topic:
-            bus.publish(last, None, retain=True)
-        if topic != (last or ""):
-            with suppress(OSError):
-                home.save("discovery.json", topic)
+            bus.publish(topic, home_assistant.discovery(self.config, self.context.topics), retain=True)
+        with suppress(HistoryUnavailable):  # with a connection of its own, since the scanner's may hang
+            announced = History(self.context.home).topics
+            if (last := announced.get("discovery")) and last != topic:
+                bus.publish(last, None, retain=True)
+            announced.become({"discovery": topic} if topic else {})
 
     def _cover_for_notifier(self) -> None:
         """While the notifier is cold, a child of the watchdog sends the alerts."""
         home, active = self.context.home, self.tracker.active
-        needed = "heartbeat-notifier" in active or ("vault-home" in active and not home.holder("notifier"))
+        needed = "heartbeat-notifier" in active or (heartbeats.HOME_ALERT in active and not home.holder("notifier"))
         if not needed:
-            self._dismiss_stand_in()
-        elif self.stand_in is None or self.stand_in.poll() is not None:
-            self._dismiss_stand_in()
-            command = spawn.python("sereno_notifier.fallback", spawn.SUPERVISED)
-            self.stand_in = subprocess.Popen(command, stdin=subprocess.PIPE, cwd="/", env=spawn.environment(home))
+            self._dismiss_fallback()
+        elif self.fallback is None or self.fallback.poll() is not None:
+            self._dismiss_fallback()
+            command = spawn.python(Program.FALLBACK_NOTIFIER, spawn.SUPERVISED)
+            self.fallback = subprocess.Popen(command, stdin=subprocess.PIPE, cwd="/", env=spawn.environment(home))
 
-    def _dismiss_stand_in(self) -> None:
-        if self.stand_in and self.stand_in.stdin:
-            self.stand_in.stdin.close()
+    def _dismiss_fallback(self) -> None:
+        if self.fallback and self.fallback.stdin:
+            self.fallback.stdin.close()
             try:
-                self.stand_in.wait(min(10, self.limits.heartbeat_cold / 2))
+                self.fallback.wait(min(10, self.limits.heartbeat_cold / 2))
             except subprocess.TimeoutExpired:
-                self.stand_in.kill()
-                self.stand_in.wait()
-        self.stand_in = None
+                self.fallback.kill()
+                self.fallback.wait()
+        self.fallback = None
 
 
 if __name__ == "__main__":

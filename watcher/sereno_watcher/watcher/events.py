@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from sereno.board.card import Card
+from sereno.board.phases import Phase, phase_of
 from sereno.bus.topics import EventType
 from sereno.index.scan import Change
-from sereno.text.vocabulary import CLOSING, Column, Mark
+from sereno.text.vocabulary import Column
 
 
-def types_of(change: Change, max_attempts: int) -> Iterator[EventType]:
+def types_of(change: Change) -> Iterator[EventType]:
     old, new = change.old, change.new
     if new is None:
         yield EventType.DELETED
@@ -21,7 +21,7 @@ def types_of(change: Change, max_attempts: int) -> Iterator[EventType]:
         yield EventType.CHANGED
     if new.flaw:
         return
-    claimed = new.claims > (old.claims if old else 0) or (_is_held(new) and not (old and old.agent))
+    claimed = new.claims > (old.claims if old else 0) or (phase_of(new) is Phase.CLAIMED and not (old and old.agent))
     if claimed and (old or new.column is not Column.DONE or new.own_write):
         yield EventType.CLAIMED
     if old and new.lines > old.lines:
@@ -31,11 +31,7 @@ def types_of(change: Change, max_attempts: int) -> Iterator[EventType]:
         yield EventType.UNBLOCKED
     if new.blocked and not was_blocked and new.column is not Column.DONE:
         yield EventType.BLOCKED
-        if new.mark is Mark.EXHAUSTED or new.attempts >= max_attempts:
+        if phase_of(new) is Phase.EXHAUSTED:
             yield EventType.EXHAUSTED
     if new.closed and not (old and old.closed and old.claims == new.claims):
         yield EventType.DONE
-
-
-def _is_held(card: Card) -> bool:
-    return card.column is Column.RUNNING and bool(card.agent) and card.mark not in CLOSING

@@ -6,14 +6,15 @@ from contextlib import suppress
 import msgspec
 
 from sereno.board.card import Card
-from sereno.bus.client import Message, Subscribed
+from sereno.bus.client import Received, Subscribed
 from sereno.bus.topics import MAX_REQUEST, REQUESTS, Add, Block, Response, Retry, Summary, Transaction
-from sereno.errors import SerenoError, explain
+from sereno.errors import HistoryUnavailable, SerenoError, explain
 from sereno.operations import agent, user
+from sereno.operations.add import add
 from sereno.service.loop import ServiceContext, Wakeup
+from sereno.text.catalogue import log_lines
 from sereno.workspace.workspace import Workspace
 
-FILE = "transactions.json"
 REMEMBERED = 1000
 
 
@@ -30,9 +31,8 @@ class Requests:
 
     def __init__(self, context: ServiceContext, workspace: Workspace, summarise: Callable[[Card], Summary]) -> None:
         self.context, self.workspace, self.summarise = context, workspace, summarise
-        self._answered = context.home.load(FILE, dict[str, Response]) or {}
-        self._queued: list[Message] = []
-        self._checking: list[Message] = []
+        self._queued: list[Received] = []
+        self._checking: list[Received] = []
         self._retained: dict[str, bytes] = {}
         self._ticket: int | None = None
 
@@ -61,27 +61,34 @@ class Requests:
             self._ticket = bus.subscribe(topics.request("-"))
             bus.unsubscribe(topics.request("-"))
 
-    def _is_retained(self, message: Message) -> bool:
+    def _is_retained(self, message: Received) -> bool:
         return self._retained.get(message.topic) == message.payload
 
-    def _answer(self, message: Message, *, retained: bool) -> None:
+    def _answer(self, message: Received, *, retained: bool) -> None:
         verb, transaction = message.last_level, None
         with suppress(ValueError, RecursionError):
             transaction = msgspec.json.decode(message.payload[: 16 * MAX_REQUEST], type=_Envelope).transaction
         key = f"{verb} {transaction!r}"
         try:
             request = self._read(message, retained)
-            response = self._answered.get(key) or Response("ok", transaction, self.summarise(self._act(request)))
+            response = self._act_once(request, key)
         except (SerenoError, OSError) as error:
-            response = Response("error", transaction, error=self.context.redact(explain(error)))
+            response = Response("error", transaction, error=self.context.redact(str(explain(error))))
         self.context.bus.publish(self.context.topics.response(verb), response)
-        self.context.journal(f"request {verb[:20]}: {response.error or 'ok'}")
-        if transaction is not None and response.status == "ok" and key not in self._answered:
-            self._answered = dict([*self._answered.items(), (key, response)][-REMEMBERED:])
-            with suppress(OSError):  # an unwritable home has an alert of its own
-                self.context.home.save(FILE, self._answered)
+        self.context.log.info(f"request {verb[:20]}: {response.error or 'ok'}")
 
-    def _read(self, message: Message, retained: bool) -> Add | Retry | Block:
+    def _act_once(self, request: Add | Retry | Block, key: str) -> Response:
+        answered = self.workspace.history.transactions
+        if request.transaction is not None and (known := answered.get(key)):
+            return msgspec.json.decode(known, type=Response)
+        response = Response("ok", request.transaction, self.summarise(self._act(request)))
+        if request.transaction is not None:
+            with suppress(HistoryUnavailable):  # an unwritable home has an alert of its own
+                answered.put(key, msgspec.json.encode(response).decode())
+                answered.keep_latest(REMEMBERED)
+        return response
+
+    def _read(self, message: Received, retained: bool) -> Add | Retry | Block:
         if not self.context.config.broker.accept_commands:
             raise SerenoError("Requests are off. Set `accept_commands = true` under [broker] to allow them.")
         if retained:
@@ -98,11 +105,12 @@ class Requests:
 
     def _act(self, request: Add | Retry | Block) -> Card:
         self.workspace.profiles.refresh()
+        self.workspace.require_current_format()
         match request:
             case Add():
-                return user.add(self.workspace, request.title, request.body or "", request.profile or "")
+                return add(self.workspace, request.title, request.body or "", request.profile or "")
             case Retry():
                 return user.retry(self.workspace, request.card)
             case Block():
-                default = self.workspace.language.pick("asked over the bus", "pedido por el bus")
+                default = self.workspace.words(log_lines.OVER_THE_BUS)
                 return agent.block(self.workspace, request.card, request.reason or default)

@@ -2,17 +2,19 @@
 
 import math
 import os
-from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
 
-from sereno.board.card import Card, read_log
+from sereno.board.card import Card, read_body
+from sereno.board.folders import count_by_column
 from sereno.bus.client import Mirror
 from sereno.bus.topics import Counts, Event, EventType, S, Subject, Summary, summary
 from sereno.index.scan import Change
 from sereno.notes.body import SERENO
-from sereno.rules.readiness import Wait, why_waiting
+from sereno.rules.readiness import why_waiting
+from sereno.rules.waits import Wait
 from sereno.service.loop import ServiceContext, Wakeup, serve
+from sereno.text.catalogue import log_lines
 from sereno.text.times import DAY, Now, zoned
 from sereno.text.vocabulary import Column
 from sereno.workspace.state import BoardState
@@ -39,7 +41,9 @@ class Watcher:
 
     @property
     def state(self) -> BoardState:
-        self._state = self._state or BoardState(self.workspace, self.context.clock())
+        if self._state is None:
+            self.workspace.require_current_format()
+            self._state = BoardState(self.workspace, self.context.clock())
         return self._state
 
     def filters(self) -> list[str]:
@@ -59,7 +63,7 @@ class Watcher:
         index, a_day_ago = self.state.index, now.wall - DAY
         if self._republish:
             self._republish, self._counts = False, None
-            self._touch(chain(index.open, self.state.ages.unjudged(), index.done.changed_between(a_day_ago, math.inf)))
+            self._touch(chain(self.state.unfinished(), index.done.changed_between(a_day_ago, math.inf)))
         if wakeup.sweep:
             self._touch(index.done.changed_between(self._expired_until, a_day_ago))
             self._expired_until = a_day_ago
@@ -95,12 +99,12 @@ class Watcher:
         for change in changes:
             card = change.new or change.old
             assert card
-            for kind in events.types_of(change, self.context.config.dispatcher.max_attempts):
+            for kind in events.types_of(change):
                 self._publish(kind, card, change.old)
             self._tell(change)
             if self._is_newly_invalid(change):
                 self._publish(EventType.INVALID, card, change.old)
-                self.context.journal(f"{card.title} · {self._problems[card.path]}")
+                self.context.log.info(f"{card.title} · {self._problems[card.path]}")
             self._touch(filter(None, (change.old, change.new)))
 
     def _is_newly_invalid(self, change: Change) -> bool:
@@ -108,43 +112,43 @@ class Watcher:
         hold = why_waiting(change.new, self.state) if change.new else None
         if change.new is None or hold is None or hold.wait is not Wait.INVALID:
             return False
-        self._problems[change.new.path] = hold.text
-        return hold.text != before
+        self._problems[change.new.path] = self.workspace.words(hold.text)
+        return self._problems[change.new.path] != before
 
     def _publish(self, kind: EventType, card: Card, old: Card | None) -> None:
         data = self._summary(Subject, card)
         if kind is EventType.MOVED and old:
             data.from_column, data.from_path = old.column, old.path
         if kind is EventType.INVALID:
-            data.problem = self.context.redact(self._problems[card.path])
+            data.problem = self._problems[card.path]
         source, moment = f"/{self.topics.root}", zoned(self.state.now)
         event = Event("1.0", os.urandom(12).hex(), source, kind, card.key, moment, "application/json", data)
         self.context.bus.publish(self.topics.event(kind), event)
 
     def _publish_counts(self) -> None:
         index = self.state.index
-        columns = Counter(card.column for card in index.open)
-        columns[Column.DONE] = len(index.done)
-        counts = Counts({each: columns[each] for each in Column}, sum(card.blocked for card in index.open))
+        columns = count_by_column((card.column for card in index.open), done=len(index.done))
+        counts = Counts(columns, sum(card.blocked for card in index.open))
         if counts != self._counts:
             self._counts = counts
             self.context.bus.publish(self.topics.board, counts, retain=True)
 
     def _tell(self, change: Change) -> None:
         """The live lines of `up`. A card's log already says all that Sereno and its agent did."""
-        old, new, say = change.old, change.new, self.workspace.language.pick
+        old, new, words = change.old, change.new, self.workspace.words
         if new is None:
             assert old
-            self.context.journal(f"{old.title} · {say('deleted', 'borrada')}")
+            self.context.log.info(f"{old.title} · {words(log_lines.DELETED)}")
             return
-        column = new.column.spelled(self.workspace.language)
         if old is None:
-            self.context.journal(f"{new.title} · {say('new in', 'nueva en')} {column}")
+            self.context.log.info(f"{new.title} · {words(log_lines.NEW_IN(column=new.column))}")
         if new.lines > (known := _lines_known(old, new)):
-            for line in read_log(self.workspace.config.vault, new)[known : new.lines][-10:]:
-                self.context.journal(f"{new.title} · {line.text if line.who == SERENO else f'{line.who}: {line.text}'}")
+            for line in read_body(self.workspace.config.vault, new).log[known : new.lines][-10:]:
+                self.context.log.info(
+                    f"{new.title} · {line.text if line.who == SERENO else f'{line.who}: {line.text}'}"
+                )
         if old and old.column is not new.column and new.lines == old.lines and not new.own_write:
-            self.context.journal(f"{new.title} · {say('moved to', 'movida a')} {column}")
+            self.context.log.info(f"{new.title} · {words(log_lines.MOVED_TO(column=new.column))}")
 
 
 def _lines_known(old: Card | None, new: Card) -> int:

@@ -1,0 +1,229 @@
+"""The history: a row for each run, and the few other things that Sereno must remember across a restart.
+
+Losing it loses the memory of old runs and the day's spending, and never a card.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from sereno.home.folder import Home
+from sereno.home.runs import RunnerFault, Window
+from sereno.text import times
+
+if TYPE_CHECKING:  # an agent's commands never open it, and need not load SQLite
+    from sereno.home.database import Database
+
+T = TypeVar("T")
+
+KEPT_FOR = 400 * times.DAY
+MAX_INSTRUCTIONS = 16_000
+_FAR_FUTURE = 1e12  # JSON has no infinity
+
+
+class RunRecord(Struct, frozen=True):
+    """One run. A card that its owner closes gets a row too, with no agent, so that it is known if it comes back."""
+
+    id: str
+    card: str  # its key
+    title: str
+    name: str  # the title, folded
+    digest: str
+    fingerprint: str  # of the file as it was taken, if it had no id yet
+    serial: int  # in the card's `sereno` field, as this run left it
+    claims: int
+    claimed: float
+    first_write: float  # with `last_write`, its span by the file system's clock
+    agent: str = ""
+    runner: str = ""
+    last_write: float | None = None
+    ended: float | None = None
+    seconds: float | None = None
+    outcome: str = ""  # the event that ended it
+    closed: bool = False
+    detail: str = ""
+    summary: str = ""
+    cost: float | None = None  # as the agent's CLI reported it
+    charged: float | None = None  # against the day's budget: its cap while it lives; None if it reached no model
+    fault: str | None = None  # its runner's, if that is what ended it
+    excused: bool = False  # it cost no attempt, though it might have
+    missing_after: float | None = None  # its card left the board between this and `missing_by`
+    missing_by: float | None = None
+
+
+class Pause(Struct, frozen=True):
+    """After `until`, one run at a time tries the runner; the first that works ends the pause."""
+
+    fault: RunnerFault
+    detail: str
+    since: float
+    until: float
+    strikes: int = 1
+    slow: bool = False  # the fault took long to show, so a run that lasts proves nothing
+    card: str = ""  # the key of the only card that has met it, if only one has
+
+
+class ScheduleRecord(Struct, frozen=True):
+    title: str
+    path: str
+    words: str  # its `schedule` when last seen; empty while it is paused
+    last_slot: float = 0.0
+    removed: float | None = None
+    skipped: int = 0  # the slots skipped in a row, the first of them, and the log line that tells of them
+    first_skipped: float = 0.0
+    skip_line: str = ""
+
+
+_COLUMNS = ", ".join(RunRecord.__struct_fields__)
+_SCHEMA = f"""
+create table runs ({_COLUMNS}, instructions, unique (id));
+create index runs_by_card on runs (card);
+create index runs_by_name on runs (name);
+create index runs_by_fingerprint on runs (fingerprint) where fingerprint != '';
+create index runs_by_claim on runs (claimed);
+create table records (kind, key, value, primary key (kind, key))
+"""
+_UPDATES = ", ".join(f"{column} = excluded.{column}" for column in RunRecord.__struct_fields__[1:])
+
+
+class Records(Generic[T]):
+    """Records of one kind, by key."""
+
+    def __init__(self, history: "History", kind: str, shape: type[T]) -> None:
+        self.database, self.kind, self.shape = history.database, kind, shape
+
+    def all(self) -> dict[str, T]:
+        rows = self.database.execute("select key, value from records where kind = ?", [self.kind])
+        return {key: msgspec.json.decode(value, type=self.shape) for key, value in rows}
+
+    def get(self, key: str) -> T | None:
+        rows = self.database.execute("select value from records where kind = ? and key = ?", [self.kind, key])
+        return msgspec.json.decode(rows[0][0], type=self.shape) if rows else None
+
+    def has(self, key: str) -> bool:
+        return bool(self.database.execute("select 1 from records where kind = ? and key = ?", [self.kind, key]))
+
+    def put(self, key: str, record: T) -> None:
+        self.database.execute("replace into records values (?, ?, ?)", [self.kind, key, msgspec.json.encode(record)])
+
+    def delete(self, key: str) -> None:
+        self.database.execute("delete from records where kind = ? and key = ?", [self.kind, key])
+
+    def keep_latest(self, count: int) -> None:
+        latest = "select rowid from records where kind = ?1 order by rowid desc limit ?2"
+        self.database.execute(f"delete from records where kind = ?1 and rowid not in ({latest})", [self.kind, count])
+
+    def become(self, wanted: Mapping[str, T]) -> bool:
+        """Write only what differs. Returns whether anything did."""
+        stored = self.all()
+        for key in stored.keys() - wanted.keys():
+            self.delete(key)
+        for key, record in wanted.items():
+            if stored.get(key) != record:
+                self.put(key, record)
+        return stored != wanted
+
+
+class History:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+
+    @cached_property
+    def database(self) -> "Database":
+        from sereno.home.database import Database
+
+        return Database(self.home, _SCHEMA)
+
+    @property
+    def pauses(self) -> Records[Pause]:
+        """By runner."""
+        return Records(self, "pause", Pause)
+
+    @property
+    def errors(self) -> Records[str]:
+        """By path: what went wrong when the dispatcher last tried the card."""
+        return Records(self, "error", str)
+
+    @property
+    def schedules(self) -> Records[ScheduleRecord]:
+        """By the schedule's key."""
+        return Records(self, "schedule", ScheduleRecord)
+
+    @property
+    def transactions(self) -> Records[str]:
+        """The responses to the bus requests that have acted, by their verb and their `transaction`."""
+        return Records(self, "transaction", str)
+
+    @property
+    def topics(self) -> Records[str]:
+        """Retained topics that must be cleared if the config stops naming them."""
+        return Records(self, "topic", str)
+
+    def save(self, run: RunRecord, instructions: str = "") -> None:
+        """Add a run, or bring its row up to date. Its instructions are those of its first save."""
+        places = ", ".join("?" * (len(RunRecord.__struct_fields__) + 1))
+        statement = f"insert into runs values ({places}) on conflict (id) do update set {_UPDATES}"
+        self.database.execute(statement, [*astuple(run), instructions[:MAX_INSTRUCTIONS]])
+
+    def forget(self, run: str) -> None:
+        self.database.execute("delete from runs where id = ?", [run])
+
+    def prune(self, now: float) -> None:
+        self.database.execute("delete from runs where claimed < ?", [now - KEPT_FOR])
+
+    def run(self, name: str) -> RunRecord | None:
+        return next(iter(self._where("id = ?", name)), None)
+
+    def instructions(self, run: str) -> str:
+        return "".join(text for (text,) in self.database.execute("select instructions from runs where id = ?", [run]))
+
+    def runs_of(self, key: str) -> list[RunRecord]:
+        """Oldest first."""
+        return self._where("card = ? order by rowid", key)
+
+    def latest(self, key: str) -> RunRecord | None:
+        return next(iter(self._where("card = ? order by rowid desc limit 1", key)), None)
+
+    def named(self, name: str) -> list[RunRecord]:
+        """The latest runs of cards with this folded name, newest first."""
+        return self._where("name = ? order by rowid desc limit 50", name)
+
+    def with_fingerprint(self, fingerprint: str) -> list[RunRecord]:
+        return self._where("fingerprint = ? and fingerprint != ''", fingerprint)
+
+    def ended_since(self, moment: float) -> list[RunRecord]:
+        return self._where("ended >= ? order by ended, rowid", moment)
+
+    def work_since_last_close(self, key: str) -> tuple[Window, ...]:
+        """An outside agent's claim that has not ended lasts until now."""
+        windows: list[Window] = []
+        for run in self.runs_of(key):
+            windows = [] if run.closed else [*windows, (run.first_write, run.last_write or _FAR_FUTURE)]
+        return tuple(windows[-100:])
+
+    def has_worked(self, runner: str, since: float, but_for: str) -> bool:
+        """Whether a run of another card, claimed since then, got an answer from this runner."""
+        condition = "claimed >= ? and runner = ? and card != ? and fault is null and outcome not in ('', 'returned')"
+        return bool(self._where(f"{condition} limit 1", since, runner, but_for))
+
+    def charges(self, now: float) -> dict[str, float]:
+        """By run: what today's model runs have cost or reserved."""
+        statement = "select id, charged from runs where claimed >= ? and claimed < ? and charged is not null"
+        return dict(self.database.execute(statement, [times.midnight(now), times.midnight(now, days=1)]))
+
+    def known_cards(self) -> dict[str, bool]:
+        """By key: whether each card in the history is known to have left the board."""
+        return dict(self.database.execute("select card, max(missing_by is not null) from runs group by 1"))
+
+    def note_missing(self, key: str, after: float | None, by: float | None) -> None:
+        """A card left the board between those moments; or, given None, it is back."""
+        statement = "update runs set missing_after = ?, missing_by = ? where card = ? and missing_by is not ?"
+        self.database.execute(statement, [after, by, key, by])
+
+    def _where(self, condition: str, *values: object) -> list[RunRecord]:
+        rows = self.database.execute(f"select {_COLUMNS} from runs where {condition}", values)
+        return [RunRecord(*row) for row in rows]

@@ -1,0 +1,87 @@
+"""Cards that are typed on a phone, and reach Sereno through Syncthing. `.ci/isolated` runs this."""
+
+import os
+import sched
+import time
+from collections import Counter
+
+import psutil
+import pytest
+
+from harness.syncthing import Pair
+from harness.world import FINISH
+
+PROGRAM = os.environ.get("SERENO_TEST_SYNCTHING")
+pytestmark = pytest.mark.skipif(not PROGRAM, reason="set SERENO_TEST_SYNCTHING to the program")
+
+# It notes which card it was given by that card's first word, which no edit and no rename changes.
+AGENT = f'grep -o "^Errand[0-9]*" "$SERENO_CARD_PATH" >> "$scripts/errands"; sleep 8; {FINISH}'
+
+
+@pytest.fixture
+def phone_board(world, owned):
+    assert [name for name, link in psutil.net_if_stats().items() if link.isup] == ["lo"], "it needs a namespace"
+    world.configure(
+        dispatcher={"settle": "30s", "concurrency": 30}, watchdog={"heartbeat_every": "15s", "heartbeat_cold": "2m"}
+    )
+    world.configure(watchdog={"invalid_after": "2m"})
+    world.script("default", AGENT)
+    (world.scripts / "errands").touch()
+    world.up()
+    pair = owned(Pair(PROGRAM, world.root, world.vault, world.root / "Phone"))
+    world.until((world.root / "Phone/Board/pending").exists, 60)
+    return pair, world.root / "Phone/Board"
+
+
+def write(board, number):
+    (board / f"pending/Card {number}.md").write_text(f"Errand{number} is to tidy teh notes about the trip.\n")
+
+
+def touch_up(board, number):
+    """Mend a typo or rename the card, where the phone shows it. An owner who sees it in done leaves it alone."""
+    card = board / f"pending/Card {number}.md"
+    if card.exists() and number % 2:
+        card.rename(card.with_name(f"Trip {number}.md"))
+    elif card.exists():
+        card.write_text(card.read_text().replace("teh", "the"))
+
+
+def errands(world):
+    return Counter((world.scripts / "errands").read_text().split())
+
+
+def play(world, script, seconds):
+    clock = sched.scheduler(time.monotonic)
+    for moment, action, *arguments in [*script, (seconds, lambda: None)]:
+        clock.enter(moment, 0, action, arguments)
+    clock.run()
+    world.until(lambda: all(card["waiting"] and "settling" not in card["waiting"] for card in world.json("list")), 120)
+
+
+@pytest.mark.parametrize("offline", [None, (16, 80)], ids=["online", "offline"])
+def test_thirty_cards_that_are_touched_up_on_the_phone_each_run_once(world, phone_board, offline):
+    pair, board = phone_board
+    script = [(0, write, board, number) for number in range(30)]
+    script += [(5 + 65 * number / 29, touch_up, board, number) for number in range(30)]
+    script += zip(offline or (), [pair.set_online] * 2, (False, True), strict=False)
+    play(world, script, 190)
+    print(*(f"{card['title']}: {card['waiting']}" for card in world.json("list")), sep="\n")
+    assert errands(world) == {f"Errand{number}": 1 for number in range(30)}
+
+
+def test_ordinary_use_holds_no_card(world, phone_board):
+    _, board = phone_board
+
+    def run_again(number):
+        (board / f"done/Card {number}.md").rename(board / f"pending/Card {number}.md")
+
+    script = [(3 * number, write, board, number) for number in range(10)]
+    script += [(3 * number + 4, touch_up, board, number) for number in range(10)]
+    play(world, script, 90)
+    world.until(
+        lambda: len(list(board.glob("done/*"))) == 10 and not [*board.glob("pending/*"), *board.glob("in progress/*")],
+        120,
+    )
+    run_again(0)
+    world.until(lambda: errands(world)["Errand0"] == 2 and not world.json("list"), 150)
+    assert errands(world) == {f"Errand{number}": 1 + (number == 0) for number in range(10)}

@@ -1,0 +1,42 @@
+"""The pushes that cards with `notify` ask for."""
+
+from sereno.board.card import Card
+from sereno.home.alerts import Alert, Kind, obsidian_link
+from sereno.index.scan import Change
+from sereno.text.message import joined
+from sereno.text.times import DAY
+from sereno.text.vocabulary import Result
+from sereno.workspace.state import BoardState
+
+KEPT_FOR = 7 * DAY  # for a sleep, or for a destination that is down
+
+
+class Results:
+    """Follows those cards, so that no pass has to look through all of done."""
+
+    def __init__(self, state: BoardState) -> None:
+        self.state = state
+        self._cards = {card.path: card for card in state.index.done if card.notify}
+
+    def follow(self, changes: list[Change]) -> None:
+        for change in changes:
+            self._cards.pop(change.old.path if change.old else "", None)
+            self._cards |= {change.new.path: change.new} if change.new and change.new.notify else {}
+
+    def pushes(self) -> list[Alert]:
+        closed = {path: card for path, card in self._cards.items() if self.state.is_finished(card)}
+        told = {path: push for path, card in closed.items() if (push := self._push(card))}
+        self._cards = {path: card for path, card in self._cards.items() if path in told or path not in closed}
+        return list(told.values())
+
+    def _push(self, card: Card) -> Alert | None:
+        """None for a card that closed long ago, or that Sereno did not close."""
+        state, workspace = self.state, self.state.workspace
+        latest = None if card.state else state.history.latest(card.key)
+        claims, at = (latest.claims, latest.ended or 0) if latest else (card.claims, card.state.at if card.state else 0)
+        if at <= state.now - KEPT_FOR:
+            return None
+        words = card.reason if card.result is Result.NOTHING else state.summary(card)
+        message = workspace.words(joined([card.result or "", words, ", ".join(card.outputs)], " · "))
+        link = obsidian_link(workspace.config.vault, card.title)
+        return Alert(f"result-{card.key}-{claims}", Kind.RESULT, card.title, message, at, card.path, link, once=True)
