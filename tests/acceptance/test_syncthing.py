@@ -27,19 +27,22 @@ def phone_board(world, owned):
     world.configure(watchdog={"invalid_after": "2m"})
     world.script("default", AGENT)
     (world.scripts / "errands").touch()
+    for number in range(30):
+        (world.folder("pending") / str(number)).mkdir()
     world.up()
     pair = owned(Pair(PROGRAM, world.root, world.vault, world.root / "Phone"))
-    world.until((world.root / "Phone/Board/pending").exists, 60)
+    world.until((world.root / "Phone/Board/pending/29").exists, 60)
     return pair, world.root / "Phone/Board"
 
 
 def write(board, number):
-    (board / f"pending/Card {number}.md").write_text(f"Errand{number} is to tidy teh notes about the trip.\n")
+    """Each has a subfolder, since Syncthing holds back a whole folder for as long as anything in it keeps changing."""
+    (board / f"pending/{number}/Card {number}.md").write_text(f"Errand{number} is to tidy teh notes about the trip.\n")
 
 
 def touch_up(board, number):
     """Mend a typo or rename the card, where the phone shows it. An owner who sees it in done leaves it alone."""
-    card = board / f"pending/Card {number}.md"
+    card = board / f"pending/{number}/Card {number}.md"
     if card.exists() and number % 2:
         card.rename(card.with_name(f"Trip {number}.md"))
     elif card.exists():
@@ -65,7 +68,9 @@ def test_thirty_cards_that_are_touched_up_on_the_phone_each_run_once(world, phon
     script += [(5 + 65 * number / 29, touch_up, board, number) for number in range(30)]
     script += zip(offline or (), [pair.set_online] * 2, (False, True), strict=False)
     play(world, script, 190)
-    print(*(f"{card['title']}: {card['waiting']}" for card in world.json("list")), sep="\n")
+    came_back = [card["title"] for card in world.json("list")]
+    print(*came_back, sep=", ")
+    assert {title.split()[0] for title in came_back} == {"Card", "Trip"}, "sync should have brought back both kinds"
     assert errands(world) == {f"Errand{number}": 1 for number in range(30)}
 
 
@@ -73,13 +78,15 @@ def test_ordinary_use_holds_no_card(world, phone_board):
     _, board = phone_board
 
     def run_again(number):
-        (board / f"done/Card {number}.md").rename(board / f"pending/Card {number}.md")
+        (board / f"done/{number}/Card {number}.md").rename(board / f"pending/{number}/Card {number}.md")
 
     script = [(3 * number, write, board, number) for number in range(10)]
     script += [(3 * number + 4, touch_up, board, number) for number in range(10)]
     play(world, script, 90)
     world.until(
-        lambda: len(list(board.glob("done/*"))) == 10 and not [*board.glob("pending/*"), *board.glob("in progress/*")],
+        lambda: (
+            len(list(board.glob("done/*/*"))) == 10 and not [*board.glob("pending/*/*"), *board.glob("in progress/*/*")]
+        ),
         120,
     )
     run_again(0)
