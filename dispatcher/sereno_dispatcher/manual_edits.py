@@ -2,14 +2,17 @@
 
 import time
 
+from msgspec.structs import replace
+
 from sereno.board.card import Card
 from sereno.board.change_phase import Happening
 from sereno.board.transitions import Event
 from sereno.index.scan import Change
 from sereno.rules import gate
+from sereno.rules.readiness import came_back
 from sereno.rules.waits import Hold
 from sereno.text.catalogue import log_lines
-from sereno.text.vocabulary import Result
+from sereno.text.vocabulary import Column, Result
 from sereno.workspace.remember import change_without_run
 from sereno.workspace.state import BoardState
 from sereno_dispatcher.run.outcome import Outcome, asked_result, at_the_gate
@@ -24,13 +27,13 @@ def answer(card: Card, hold: Hold, event: Event, state: BoardState) -> None:
     change_without_run(state.workspace, card, happening, state.phase(card))
 
 
-def judged_at(card: Card, state: BoardState) -> float:
+def closes_at(card: Card, state: BoardState) -> float:
     """An agent may move its card first and fill it in just after."""
     moment = min(state.workspace.config.dispatcher.settle, 2.0) if _has_agent(card) else 0.0
     return max(state.settles_at(card), state.ages.no_later_than(state.ages.since(card), state.now) + moment)
 
 
-def judge(card: Card, state: BoardState) -> None:
+def close_arrival(card: Card, state: BoardState) -> None:
     """For a card that has arrived in `done`."""
     workspace = state.workspace
     if card.result is Result.CANCELLED:
@@ -43,10 +46,22 @@ def judge(card: Card, state: BoardState) -> None:
     change_without_run(workspace, card, Happening(outcome.event, outcome.detail), state.phase(card))
 
 
+def keep_holding(card: Card, state: BoardState) -> None:
+    """Remember that a card has come back, so that no later edit or rename of it passes for new work."""
+    if copy := came_back(card, state):
+        answers = card.run_again or card.result is Result.CANCELLED
+        state.remarks.old_copies[card.path] = copy if answers else replace(copy, stale_answer=False)
+    elif card.id and not card.flaw:
+        state.remarks.old_copies.pop(card.path, None)
+
+
 def note_departures(changes: list[Change], state: BoardState) -> None:
-    """When a card left the board, by which an old copy that takes its place is known."""
+    """When a card left the board, by which an old copy that takes its place is known; and where a held copy went."""
     now = time.time()
     for old, new in ((change.old, change.new) for change in changes):
+        copy = state.remarks.old_copies.pop(old.path, None) if old else None
+        if copy and new and new.column is not Column.DONE:
+            state.remarks.old_copies[new.path] = copy
         if old and new and old.key == new.key:
             continue
         if old and old.id and not state.index.with_key(old.key):
@@ -56,6 +71,9 @@ def note_departures(changes: list[Change], state: BoardState) -> None:
 
 
 def note_departures_while_stopped(state: BoardState) -> None:
+    state.remarks.old_copies |= {
+        path: copy for path, copy in state.history.old_copies.all().items() if path in state.index.open
+    }
     for key, was_missing in state.history.known_cards().items():
         is_missing = not state.index.with_key(key)
         if is_missing != was_missing:

@@ -22,6 +22,7 @@ from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
 
 MAX_BLOCKED = 3
+_COPIED_LOG_LINES = 20
 _MAX_COUNTED = 10_000
 _NOT_COPIED = (
     *(Field.SCHEDULE, Field.LAST_RUN, Field.NOT_BEFORE, Field.DRAFT, Field.BLOCKED, Field.REASON, Field.RUN_AGAIN),
@@ -126,7 +127,7 @@ def _already_served(schedule: Card, slot: float, state: BoardState) -> Message |
 def _copy(schedule: Card, slot: float, workspace: Workspace) -> str:
     text = read_text(workspace.board.absolute(schedule.path))
     start = header.read(text).body
-    instructions = (body.without_log(text, start) + "\n").replace("\n", header.newline(text))
+    instructions = (body.without_log(text, start, _COPIED_LOG_LINES) + "\n").replace("\n", header.newline(text))
     line = workspace.writer.line(log_lines.MADE_FROM(title=schedule.title, time=times.minute(slot)))
     edit = Edit({Field.ID: copy_id(schedule, slot)}, [line], _NOT_COPIED)
     return apply(text[:start] + instructions, edit, workspace.language)

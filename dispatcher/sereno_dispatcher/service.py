@@ -1,21 +1,23 @@
 """The dispatcher: finishes the runs that have ended, fires the schedules that are due, and starts what is ready."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sereno.board.card import Card
 from sereno.board.phases import Phase
 from sereno.board.write_limit import WriteLimit
 from sereno.errors import BoardUnavailable, HistoryUnavailable, SerenoError, explain
 from sereno.rules.readiness import in_turn, why_waiting
+from sereno.rules.waits import Wait
 from sereno.service.loop import ServiceContext, Wakeup, serve
 from sereno.text import times
 from sereno.text.catalogue import waits
 from sereno.text.times import Now
 from sereno.text.vocabulary import Column
 from sereno.workspace import dispatch_lock
-from sereno.workspace.state import BoardState
+from sereno.workspace.state import BoardState, Remarks
 from sereno.workspace.workspace import Workspace
 from sereno_dispatcher import manual_edits, retention, schedules
 from sereno_dispatcher.keeper.fork_server import ForkServer
@@ -41,14 +43,14 @@ class Dispatcher:
         self._changed: set[str] = set()
         self._due = math.inf
         self._pruned = ""
-        self._errors: dict[str, str] = {}  # by path: what went wrong when the card was last tried
+        self._remarks = Remarks()
         self._logged: dict[str, str] = {}
 
     @property
     def state(self) -> BoardState:
         if self._state is None:
             self.workspace.require_current_format()
-            state = BoardState(self.workspace, self.context.clock(), self._errors)
+            state = BoardState(self.workspace, self.context.clock(), self._remarks)
             manual_edits.note_departures_while_stopped(state)
             provide_sereno(self.workspace, afresh=True)
             self._state = state
@@ -63,7 +65,7 @@ class Dispatcher:
             self.fork_server.ensure()
             self.workspace.require_board()
             dispatch_lock.acquire(self.workspace)
-            self._errors.clear()
+            self._remarks.errors.clear()
         self._due = math.inf if thorough else self._due
         self.look(wakeup.paths(self.context.topics))
         if wakeup.sweep:
@@ -74,7 +76,8 @@ class Dispatcher:
         self._start_ready(thorough)
         if wakeup.sweep:
             self._tidy()
-        if self.workspace.history.errors.become(self._errors):
+        history = self.workspace.history
+        if history.errors.become(self._remarks.errors) | history.old_copies.become(self._remarks.old_copies):
             self.context.home.ring("watchdog")
         if self.workspace.writer.touched:  # what this pass wrote may have made more to do
             return 0.0
@@ -90,7 +93,7 @@ class Dispatcher:
             for card in filter(None, (change.old, change.new)):
                 self._changed.add(card.path)
                 if not (change.old and change.new and change.old.version == change.new.version):
-                    self._errors.pop(card.path, None)
+                    self._remarks.errors.pop(card.path, None)
         manual_edits.note_departures(changes, self.state)
 
     def oversee(self, thorough: bool = True) -> None:
@@ -121,10 +124,10 @@ class Dispatcher:
         state, writer = self.state, self.workspace.writer
         for card in state.ages.unclosed_in_done():
             is_free = state.phase(card) is Phase.ARRIVED and not state.run_of(card) and not why_waiting(card, state)
-            if is_free and self._has_come(manual_edits.judged_at(card, state)):
+            if is_free and self._has_come(manual_edits.closes_at(card, state)):
                 with self._isolated(card.path), writer.locked():
                     if writer.is_current(card):
-                        manual_edits.judge(card, state)
+                        manual_edits.close_arrival(card, state)
 
     def _tend_schedules(self) -> None:
         """All that are due get their copies before any is started, so a chain runs in order after a sleep."""
@@ -162,6 +165,8 @@ class Dispatcher:
     def _attend(self, card: Card) -> None:
         state, writer = self.state, self.workspace.writer
         hold = why_waiting(card, state)
+        if (hold and hold.wait is Wait.INVALID) or card.path in self._remarks.old_copies:
+            manual_edits.keep_holding(card, state)
         if hold is None:
             if card.column is Column.PENDING and (run := start_run(card, state, self.fork_server)):
                 self.exits.exit_of(run)
@@ -181,8 +186,11 @@ class Dispatcher:
 
     def _tidy(self) -> None:
         state = self.state
+        board = self.workspace.board
+        with suppress(OSError):  # git takes an empty folder away, and cards must have somewhere to be dropped
+            os.mkdir(board.absolute(board.folder(Column.PENDING)))
         schedules.note_removals(state)
-        self._logged = dict(self._errors)
+        self._logged = dict(self._remarks.errors)
         if self._has_room():
             self.pauses.drop_idle_pauses(state)
         if self._pruned != times.day(state.now):
@@ -205,7 +213,7 @@ class Dispatcher:
                 writer.touched.add(path)
                 return
             self.look()
-            self._errors[path] = text = writer.tidy(waits.MISHANDLED(cause=explain(error)))
+            self._remarks.errors[path] = text = writer.tidy(waits.MISHANDLED(cause=explain(error)))
             if self._logged.get(path) != text:
                 self._logged[path] = text
                 self.context.log.error(f"{path} · {text}", exc_info=not isinstance(error, SerenoError))

@@ -224,15 +224,14 @@ def test_a_long_run_keeps_the_machine_awake_and_then_lets_go(world):
     assert not is_alive(int((world.scripts / "go").read_text()))
 
 
-def test_a_running_card_that_sync_puts_back_as_it_was_is_not_run_twice_at_once(world):
-    world.profile("worker", "runner: sh\nrerun: ask")
+def test_a_running_card_that_sync_puts_back_as_it_was_is_stopped_and_held(world):
     old = world.card("Publish", script=HANG).read_text()
     world.up()
-    world.working("Publish")
+    agent = world.working("Publish")
     world.path("Publish").unlink()
     world.save(world.folder("pending") / "Publish.md", old)
-    assert "may have partly run" in world.wait("Publish", "pending", blocked=True).reason
-    assert len(world.launches()) == 1
+    assert "looks like an old copy" in world.until(lambda: world.alerts("invalid"))[0]["message"]
+    assert (world.launches("Publish"), is_alive(agent)) == ([agent], False)
 
 
 def test_down_ends_a_run_whose_keeper_is_frozen(world):

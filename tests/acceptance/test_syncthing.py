@@ -1,6 +1,7 @@
 """Cards that are typed on a phone, and reach Sereno through Syncthing. `.ci/isolated` runs this."""
 
 import os
+import re
 import sched
 import time
 from collections import Counter
@@ -61,14 +62,19 @@ def play(world, script, seconds):
     world.until(lambda: all(card["waiting"] and "settling" not in card["waiting"] for card in world.json("list")), 120)
 
 
-@pytest.mark.parametrize("offline", [None, (16, 80)], ids=["online", "offline"])
+@pytest.mark.parametrize("offline", [False, True], ids=["online", "offline"])
 def test_thirty_cards_that_are_touched_up_on_the_phone_each_run_once(world, phone_board, offline):
     pair, board = phone_board
     script = [(0, write, board, number) for number in range(30)]
     script += [(5 + 65 * number / 29, touch_up, board, number) for number in range(30)]
-    script += zip(offline or (), [pair.set_online] * 2, (False, True), strict=False)
+
+    def go_offline():
+        world.until(lambda: len(list(world.board.glob("pending/*/*.md"))) >= 30, 90)
+        pair.set_online(False)
+
+    script += [(10, go_offline), (90, pair.set_online, True)] if offline else []
     play(world, script, 190)
-    came_back = [card["title"] for card in world.json("list")]
+    came_back = sorted(set(re.findall(r"(\w+ \d+) · it looks like an old copy", world.journal())))
     print(*came_back, sep=", ")
     assert {title.split()[0] for title in came_back} == {"Card", "Trip"}, "sync should have brought back both kinds"
     assert errands(world) == {f"Errand{number}": 1 for number in range(30)}

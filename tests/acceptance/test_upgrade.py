@@ -70,6 +70,13 @@ def test_nothing_runs_or_is_pushed_again_and_closed_cards_keep_their_bytes(old, 
     assert [(run["outcome"], run["cost"]) for run in world.json("show", "Closed")["runs"]] == [("done", 1.25)]
     assert "[[Closed]]" in world.sereno("report").stdout
 
+    world.sereno("down")
+    world.history().database.execute("delete from runs")  # as after 400 days
+    world.up()
+    world.card("Later")
+    world.wait("Later", "done")
+    assert world.text("Closed") == texts[world.path("Closed")]
+
     for title in ("Blocked", "Exhausted"):
         world.script(title, FINISH)
         world.save(world.path(title), re.sub(r"(blocked|bloqueada): true", r"\1: false", world.text(title)))

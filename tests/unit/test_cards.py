@@ -34,6 +34,7 @@ HELD = [
     ("bloqueado: sí", "blocked"),
     ("bloqueada: 2026-09-24 falta la ficha", "falta la ficha"),
     ("blocked: [waiting]", "blocked"),
+    ("sereno: my own note", "left to Sereno"),
     ("blokced: true", "looks as if it holds"),
     ("status: On hold", "looks as if it holds"),
     ("kanban-plugin: board", "a plugin's file"),

@@ -50,7 +50,7 @@ def test_losing_it_in_the_middle_of_a_run_loses_no_card_and_repeats_no_work(worl
     )
     assert [run["outcome"] for run in world.json("show", "Long")["runs"]] == ["done"]
     assert "[[Closed]] done" in world.sereno("report").stdout
-    assert [alert.title for alert in night.watch()] == ["Blocked"]
+    assert {alert.title for alert in night.watch()} == {"Blocked", *["history.db"] * (fate != "deleted")}
 
 
 def test_one_that_cannot_be_opened_is_an_alert(world, night):

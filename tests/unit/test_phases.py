@@ -15,6 +15,7 @@ from sereno.board.phases import Phase
 from sereno.board.state_field import State
 from sereno.board.transitions import TABLE, Event, Step
 from sereno.home.folder import Home
+from sereno.operations import agent
 from sereno.text.times import DAY, HOUR
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
@@ -146,7 +147,7 @@ def test_an_old_copy_saved_while_the_agent_is_still_exiting_is_no_answer(world, 
 @pytest.mark.parametrize("change", ["repeated hour", "step back", "zone"])
 def test_a_card_closes_once_whatever_the_clock_does_during_its_run(world, night_of, zone, change):
     zone("Europe/Madrid")
-    world.card("First", script=GO + FINISH)
+    world.card("First", script=f"{GO}{FINISH} --say once")
     world.card("Second", "after: First")
     night = night_of(world, "2030-10-27T02:59:50")
     night.passes(HOUR / 2 if change == "repeated hour" else DAY)
@@ -197,3 +198,33 @@ def test_a_card_that_is_written_again_and_again_is_left_alone_with_an_alert(worl
     world.path("Card").rename(world.folder("running") / "Renamed.md")
     night.step()
     assert (world.phase("Renamed"), night.watch()) == ("running", [])
+
+
+def test_a_summary_is_logged_once_in_the_repeated_hour(world, night_of, zone):
+    now = time.gmtime(time.time() + HOUR - 300)  # summer time, an hour ahead of UTC, ended five minutes ago
+    rule = f"AAA0BBB,{(now.tm_yday + 264) % 365}/0,{now.tm_yday - 1}/{time.strftime('%H:%M:%S', now)}"
+    world.env["TZ"] = rule
+    zone(rule)
+    world.card("Card", script=f"{FINISH} --say once")
+    night_of(world).dispatch()
+    assert "+00:00" in world.text("Card")
+    assert (world.text("Card").count("once"), world.text("Card").count("sereno: done")) == (1, 1)
+
+
+def test_a_closed_card_stays_closed_without_its_id(world, night):
+    night.watch()
+    world.card("Card")
+    night.dispatch()
+    before = world.save(world.path("Card"), re.sub(r"id: .*\n", "", world.text("Card"))).read_bytes()
+    night.dispatch()
+    assert (world.folder("done") / "Card.md").read_bytes() == before
+
+
+def test_an_outside_agents_close_that_is_cut_short_is_not_silent(world, night, workspace, monkeypatch):
+    world.card("Card")
+    world.sereno("claim", "--agent", "mine")
+    monkeypatch.setattr(workspace.writer, "write", lambda *_: {}["killed"])
+    with pytest.raises(KeyError):
+        agent.nothing(workspace, "Card", "none")
+    night.dispatch()
+    assert [alert.kind for alert in night.watch()] == ["blocked"]

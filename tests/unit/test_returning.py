@@ -8,7 +8,8 @@ import time
 import pytest
 
 from harness.world import FINISH, GO
-from sereno.rules.returned import are_alike
+from sereno.rules import came_back
+from sereno.rules.came_back import are_alike
 from sereno.text.times import DAY, HOUR
 
 TEXT = "Publish the post about the trip to Porto, with its three photographs.\n"
@@ -37,6 +38,7 @@ def forget(world, days):
         (TEXT, TEXT + "And say which trains we took, what they cost, and where we slept on each of the nights.", True),
         (TEXT * 3 + "Then tidy up.", TEXT, True),
         (TEXT, "Sum up what I read this week in one note.", False),
+        ("Write", "Write to the landlord about the boiler, and ask when somebody can come.", False),
         ("Water the plants", "Renew the passport", False),
     ],
 )
@@ -59,9 +61,15 @@ def test_a_copy_with_a_typo_mended_is_held_until_its_owner_asks_for_it(world, ni
     world.card("Post", "run_again: true", TEXT + "Please.")  # the phone had not heard of that run either
     night.dispatch()
     assert (held(night), len(world.launches())) == (["Post"], 2)
+    for old, new in (("true", "false"), ("false", "true")):
+        world.edit("Post", old, new)
+        night.dispatch()
+    assert len(world.launches()) == 3
+    world.card("Post", body=TEXT)
+    night.dispatch()
     world.sereno("retry", "Post")
     night.dispatch()
-    assert len(world.launches()) == 3
+    assert len(world.launches()) == 4
 
 
 @pytest.mark.parametrize("when", ["during", "after"])
@@ -79,6 +87,13 @@ def test_a_copy_that_was_only_renamed_is_held(world, night, when):
     night.restart()
     night.dispatch()
     assert (held(night), world.launches()) == (["Porto"], ["Post"])
+    world.edit("Porto", "three", "four")
+    night.dispatch()
+    world.path("Porto").rename(world.folder("pending") / "Oporto.md")
+    night.dispatch()
+    night.restart()
+    night.dispatch()
+    assert (held(night), world.launches()) == (["Oporto"], ["Post"])
 
 
 def test_what_only_looks_like_a_copy_still_runs(world, night):
@@ -115,7 +130,7 @@ def test_without_the_history_the_closed_card_still_holds_its_copy(world, night):
     world.card("Post", body=TEXT)
     night.dispatch()
     (world.home / "history.db").unlink()
-    world.card("Post", body=TEXT)
+    world.card("Post", body=TEXT.replace("Porto", "Oporto"))
     night.dispatch()
     assert (held(night), world.launches()) == (["Post"], ["Post"])
 
@@ -181,3 +196,65 @@ def test_an_old_note_that_is_dragged_in_is_as_old_as_its_arrival(world, night):
     world.card("Draft", "draft: true")
     assert night.watch() == []
     assert time.time() - time.mktime(time.strptime(world.json("list")[0]["since"][:19], "%Y-%m-%dT%H:%M:%S")) < HOUR
+
+
+@pytest.mark.parametrize("header", ["", "id: post"])
+def test_a_rollback_during_the_run_stops_it_and_holds_the_copy(world, night, header):
+    before = world.card("Post", header, TEXT, script=GO + FINISH).read_bytes()
+    night.step()
+    world.working("Post")
+    world.path("Post").unlink()
+    world.save(world.folder("pending") / "Post.md", before)
+    night.dispatch()
+    assert (held(night), world.path("Post").read_bytes(), len(world.launches())) == (["Post"], before, 1)
+
+
+@pytest.mark.parametrize("how", ["dragged", "cancelled"])
+def test_closing_a_held_copy_leaves_its_original_and_its_history_alone(world, night, how):
+    world.card("Post", "id: post", script="sereno block why")
+    night.dispatch()
+    copy = world.save(world.folder("pending") / "Copy.md", "---\nid: post\n---\nDo it.\n")
+    night.dispatch()
+    world.drag("Copy", "done") if how == "dragged" else world.edit("Copy", "id:", "result: cancelled\nid:")
+    night.dispatch()
+    assert (world.read("Copy").closed, copy.exists()) == (True, False)
+    assert [alert.kind for alert in night.watch()] == ["blocked"]
+    world.card("Post", "id: post")
+    night.dispatch()
+    assert (held(night), len(world.launches())) == (["Post"], 1)
+
+
+def test_a_card_that_was_blocked_before_it_ran_is_known_when_its_first_version_comes_back(world, night):
+    shutil.copy2(world.card("Post", "inputs: Notes.md"), world.root / "phone")
+    night.dispatch()
+    world.save(world.vault / "Notes.md", "Here.")
+    world.edit("Post", "blocked: true", "blocked: false")
+    night.dispatch()
+    (world.root / "phone").rename(world.folder("pending") / "Porto.md")
+    night.dispatch()
+    assert (held(night), world.launches()) == (["Porto"], ["Post"])
+
+
+def test_a_blocked_card_that_git_rolls_back_days_later_is_held(world, night, monkeypatch):
+    monkeypatch.setattr(came_back, "JUST", 0.5)
+    world.card("Post", body=TEXT, script="sleep 0.6; sereno block why")
+    night.dispatch()
+    forget(world, 3)
+    world.card("Post", body=TEXT)
+    night.dispatch()
+    assert (held(night), len(world.launches())) == (["Post"], 1)
+
+
+def test_an_answer_in_the_evening_does_not_hold_the_next_mornings_card(world, night):
+    world.card("Daily", script="sereno block why")
+    night.dispatch()
+    forget(world, 0.5)
+    world.script("Daily", FINISH)
+    world.sereno("retry", "Daily")
+    night.dispatch()
+    forget(world, 0.5)
+    shutil.rmtree(world.folder("pending"))  # as git does with an empty folder
+    night.dispatch()
+    (world.folder("pending") / "Daily.md").write_text("Do it.\n")
+    night.dispatch()
+    assert len(world.launches()) == 3

@@ -51,7 +51,7 @@ def test_a_new_schedule_starts_with_its_next_slot_and_its_copy_has_none_of_its_s
     world.card(
         "Digest",
         "schedule: daily 01:15\ntags: [a]\nattempts: 2\nreason: old",
-        "Sum up.\n## Log\n- 2020-01-01 me: old\n",
+        "Sum up.\n## Log\n- 2020-01-01 00:00 sereno: old\n",
         "scheduled",
     )
     night = night_of(world, "2030-01-01T12:00")
@@ -211,8 +211,10 @@ def test_a_slot_fired_under_a_wrong_clock_is_reported_and_can_be_put_right(world
 
 
 def test_a_bullet_typed_under_a_schedules_log_reaches_its_copies(world, night_of):
-    log = "## Log\n- 2029-12-31 01:15 sereno: slots missed: 1\n- skip the sports pages\n"
+    log = "## Log\n- 2029-12-31 01:15 sereno: slots missed: 1\n- skip the sports pages\n- 2030-01-10 is the deadline\n"
     world.card("Digest", "schedule: daily 01:15\nlast_run: 2030-01-01T01:15", f"Sum up.\n{log}", "scheduled")
     night_of(world, "2030-01-02T02:00").dispatch()
-    assert "Sum up.\n- skip the sports pages\n\n## Log" in world.prompt("Digest 2030-01-02 0115")
+    assert "Sum up.\n- skip the sports pages\n- 2030-01-10 is the deadline\n\n## Log" in world.prompt(
+        "Digest 2030-01-02 0115"
+    )
     assert "slots missed" not in world.text("Digest 2030-01-02 0115")

@@ -15,6 +15,7 @@ from sereno.errors import Flaw, Flawed
 from sereno.notes import body, files, header, near_misses
 from sereno.notes.body import SERENO, Body, LogLine
 from sereno.notes.fields import Fields
+from sereno.text import times
 from sereno.text.catalogue import flaws
 from sereno.text.escape import clipped, short_hash
 from sereno.text.vocabulary import Column, Field, Priority, Result, fold, squash
@@ -60,6 +61,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     last_run: float | None = None
     run_again: bool = False
     state: State | None = None  # its `sereno` field
+    has_state_field: bool = False  # even one that belongs to another id
     claim_mark: str = ""
     digest: str = ""  # of the instructions; empty if there are none
     fingerprint: str = ""  # of its bytes and its mtime, which a rename keeps; only while it has no id
@@ -229,6 +231,7 @@ def _with_fields(card: Card, values: Fields[Field]) -> Card:
         last_run=values.moment(Field.LAST_RUN),
         run_again=values.flag(Field.RUN_AGAIN),
         state=_state(values, card_id),
+        has_state_field=Field.SERENO in values.entries,
         claim_mark=state_field.claim_mark(values.text(Field.CLAIMED)),
     )
 
@@ -243,14 +246,17 @@ def _blocking_text(values: Fields[Field]) -> str:
 
 
 def _state(values: Fields[Field], card_id: str) -> State | None:
-    entry = values.entries.get(Field.SERENO)
-    return state_field.read(entry.value, card_id) if entry and isinstance(entry.value, str) else None
+    text = values.text(Field.SERENO)
+    state = state_field.read(text, card_id) if text else None
+    if text and state is None and not state_field.is_serenos(text):  # which the next write would erase
+        values.reject(Field.SERENO, flaws.SERENOS_OWN)
+    return state
 
 
 def _with_log(card: Card, log: list[LogLine]) -> Card:
     if not log:
         return card
-    since = (card.claimed or 0) // 60 * 60  # a log line has only its minute
+    since = times.as_logged(card.claimed) if card.claimed else 0
     spoken = next((line for line in reversed(log) if line.who != SERENO and line.at >= since), LogLine(0.0, "", ""))
     logged_at = max(line.at for line in log)
     return replace(

@@ -31,6 +31,7 @@ class Happening(Struct, frozen=True):
     job: Job | None = None  # the claim that it makes, or the run that goes on through it
     at: float | None = None  # if it did not happen just now
     deferred_since: float = 0.0
+    as_new_card: bool = False  # it is an old copy, and parts from its original with an id of its own
 
 
 class Plan(Struct, frozen=True):
@@ -47,7 +48,7 @@ def change_phase(writer: BoardWriter, card: Card, happening: Happening, phase: P
 def plan(writer: BoardWriter, card: Card, happening: Happening, phase: Phase | None = None) -> Plan:
     event, job, phase = happening.event, happening.job, phase or phase_of(card)
     step = step_for(phase, event, card.title)
-    card_id = job.card if job else new_id() if event is Event.RUN_AGAIN else card.id or new_id()
+    card_id = job.card if job else new_id() if happening.as_new_card else card.id or new_id()
     wanted: dict[Field, Setting] = {Field.ID: card_id}
     if job and event in _CLAIMS:
         wanted |= {Field.AGENT: job.agent, Field.CLAIMED: job.claimed}
@@ -70,7 +71,8 @@ def plan(writer: BoardWriter, card: Card, happening: Happening, phase: Phase | N
 def carry_out(writer: BoardWriter, card: Card, planned: Plan) -> Card:
     """Edit and move, in the order that a crash in between cannot turn into a second run."""
     with writer.locked():
-        if card.column is Column.RUNNING:
+        # A run finishes its card's move after a crash. Without one, a card that is left in done meets the gate.
+        if card.column is Column.RUNNING and (planned.column is not Column.DONE or phase_of(card) in IN_RUN):
             return move_on(writer, writer.write(card, planned.edit), planned.column)
         return _note_suffix(writer, card, writer.write(writer.move(card, planned.column), planned.edit))
 
@@ -93,8 +95,8 @@ def speaker(name: str) -> str:
 
 def _next_state(card: Card, step: Step, happening: Happening, now: float) -> State:
     before, job = card.state or State(step.phase), happening.job
-    if happening.event is Event.RUN_AGAIN:
-        return State(step.phase, 1, at=int(now))
+    if happening.as_new_card:
+        before = State(step.phase)
     if job:
         run = job.run if step.phase in IN_RUN else ""
         return State(step.phase, job.serial, job.claims, int(job.claimed), int(job.deferred_since), before.suffix, run)

@@ -43,6 +43,10 @@ def read(text: str, card_id: str) -> State | None:
     return State(_PHASES[words[0]], serial, claims, at, deferred_since, suffix, facts.get("r", ""), facts.get("c", ""))
 
 
+def is_serenos(text: str) -> bool:
+    return text.split()[0] in _PHASES and bool(re.search(r" i[0-9a-f]{4}\b", text))
+
+
 def claim_mark(claimed: str) -> str:
     """Stands for the text of `claimed` to the minute, which no time zone and no plugin's reformatting changes."""
     return short_hash(re.sub(r"\D", "", claimed)[:12])[:3] if claimed else ""

@@ -26,7 +26,7 @@ _FAR_FUTURE = 1e12  # JSON has no infinity
 
 
 class RunRecord(Struct, frozen=True):
-    """One run. A card that its owner closes gets a row too, with no agent, so that it is known if it comes back."""
+    """One run. A card that Sereno closes or first writes without a run gets a row too, to know it if it comes back."""
 
     id: str
     card: str  # its key
@@ -76,6 +76,14 @@ class ScheduleRecord(Struct, frozen=True):
     skipped: int = 0  # the slots skipped in a row, the first of them, and the log line that tells of them
     first_skipped: float = 0.0
     skip_line: str = ""
+
+
+class OldCopy(Struct, frozen=True):
+    """What is known of a card that has come back: which card it was, and when Sereno took that."""
+
+    title: str
+    at: float
+    stale_answer: bool = False  # it came with a `run_again` or a cancellation, which does not count until given anew
 
 
 _COLUMNS = ", ".join(RunRecord.__struct_fields__)
@@ -149,6 +157,11 @@ class History:
         return Records(self, "error", str)
 
     @property
+    def old_copies(self) -> Records[OldCopy]:
+        """By path: the cards that are held as having come back. They stay held, whatever is then done to their text."""
+        return Records(self, "old copy", OldCopy)
+
+    @property
     def schedules(self) -> Records[ScheduleRecord]:
         """By the schedule's key."""
         return Records(self, "schedule", ScheduleRecord)
@@ -187,6 +200,10 @@ class History:
 
     def latest(self, key: str) -> RunRecord | None:
         return next(iter(self._where("card = ? order by rowid desc limit 1", key)), None)
+
+    def is_ahead_of(self, key: str, serial: int) -> bool:
+        """Whether the card has been further than a copy with this serial."""
+        return bool(self.database.execute("select 1 from runs where card = ? and serial > ? limit 1", [key, serial]))
 
     def named(self, name: str) -> list[RunRecord]:
         """The latest runs of cards with this folded name, newest first."""

@@ -1,6 +1,7 @@
 """How long each card has been in its column, which its file cannot say: edits and syncs reset its times."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sereno.board.card import Card
 from sereno.home.history import History, Records
@@ -11,7 +12,7 @@ from sereno.text.vocabulary import Column
 class Stay(Struct, frozen=True, array_like=True, gc=False):
     since: float
     claims: int
-    arrived: float = 0.0  # on the board, by the file system's clock
+    appeared: float = 0.0  # on the board, by the file system's clock
     from_done: bool = False
 
 
@@ -34,6 +35,7 @@ class Ages:
         known = saved_ages(history).get("")
         saved = known or SavedAges(now, now, {})
         self.began, self.unsaved = saved.began, known is None
+        self._was_saved = known is not None
         self._stays: dict[str, Stay] = {}
         self._ahead: dict[float, float] = {}
         left = {path.rpartition("/")[2][:-3] for path in saved.stays if not index.get(path)}
@@ -63,7 +65,8 @@ class Ages:
 
     def _was_open(self, card: Card, *, seen: bool) -> bool:
         """For a card that is met in done. An outside agent may have taken it there unseen, since the first start."""
-        if card.state or not (seen or (card.agent and (card.claimed or 0) >= int(self.began))):
+        worked_unseen = card.agent and not card.has_state_field and (card.claimed or 0) >= int(self.began)
+        if card.state or not (seen or worked_unseen):
             return False
         latest = self.history.latest(card.key)
         return not (latest and latest.closed)
@@ -72,9 +75,9 @@ class Ages:
         stay = self._stays.get(card.path)
         return stay.since if stay else card.last_change
 
-    def arrived(self, card: Card) -> float:
+    def appeared(self, card: Card) -> float:
         stay = self._stays.get(card.path)
-        return stay.arrived if stay else card.touched
+        return stay.appeared if stay else card.touched
 
     def was_dragged(self, card: Card) -> bool:
         """Into done, and it has not closed since; or out of it."""
@@ -90,14 +93,18 @@ class Ages:
 
     def save(self, now: float) -> None:
         records = saved_ages(self.history)
-        if self.unsaved or not records.has(""):
+        if self._was_saved and not records.has(""):  # the history is lost, and with it which cards have been judged
+            self.began, self.unsaved = now, True
+        if self.unsaved:
             records.put("", SavedAges(self.began, now, self._stays))
-            self.unsaved = False
+            self.unsaved, self._was_saved = False, True
 
 
 def _next(stay: Stay | None, old: Card | None, new: Card, now: float) -> Stay:
     if old is None or stay is None:
         return Stay(now, new.claims, new.touched, from_done=old is not None and old.column is Column.DONE)
+    if old.id and not new.id:  # another file has taken its place
+        stay = replace(stay, appeared=new.touched)
     if old.column is not new.column or new.claims > stay.claims:
-        return Stay(now, new.claims, stay.arrived, stay.from_done)
+        return Stay(now, new.claims, stay.appeared, stay.from_done)
     return stay

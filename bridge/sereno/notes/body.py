@@ -92,10 +92,14 @@ def read(text: str, start: int, section: Section = Section.LOG) -> Body:
     return Body("\n".join(instructions).strip("\n"), log, end)
 
 
-def without_log(text: str, start: int) -> str:
-    """The body without the log's heading and its dated lines. A bullet that was typed among them stays."""
-    kept = (line for _, line, part in _parts(text, start, Section.LOG) if part not in (_Part.HEADING, _Part.ENTRY))
-    return "\n".join(kept).strip("\n")
+def without_log(text: str, start: int, kept_entries: int) -> str:
+    """The body without the log's heading and Sereno's lines. Bullets stay, and the last few dated lines of others."""
+    lines = [(line, part) for _, line, part in _parts(text, start, Section.LOG) if part is not _Part.HEADING]
+    dated = {
+        n: found[3] for n, (line, part) in enumerate(lines) if part is _Part.ENTRY and (found := _DATED.match(line))
+    }
+    dropped = dated.keys() - [number for number, who in dated.items() if who != SERENO][-kept_entries:]
+    return "\n".join(line for number, (line, _) in enumerate(lines) if number not in dropped).strip("\n")
 
 
 def split_off_oldest(text: str, start: int, size: int) -> tuple[str, str]:

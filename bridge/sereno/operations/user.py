@@ -49,8 +49,7 @@ def retry(workspace: Workspace, reference: str) -> Card:
 
 def _came_back(workspace: Workspace, card: Card) -> bool:
     """Only a card with no id, or one that is behind its history, costs a reading of the whole board."""
-    latest = workspace.history.latest(card.key)
-    if card.id and (latest is None or card.serial >= latest.serial):
+    if card.id and not workspace.history.is_ahead_of(card.key, card.serial):
         return False
     from sereno.rules.readiness import came_back
     from sereno.workspace.state import BoardState

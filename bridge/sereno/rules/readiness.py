@@ -4,7 +4,9 @@ from sereno.board.card import Card
 from sereno.board.phases import IN_RUN, Phase
 from sereno.board.profiles import Profile, Unroutable
 from sereno.board.transitions import Event
-from sereno.rules import duplicates, returned, waits
+from sereno.home.history import OldCopy
+from sereno.rules import duplicates, waits
+from sereno.rules.came_back import recognise
 from sereno.rules.waits import Hold, Wait
 from sereno.text import times
 from sereno.text.catalogue import waits as reasons
@@ -26,12 +28,12 @@ def why_waiting(card: Card, state: BoardState, *, outside: bool = False) -> Hold
     """None for a card that can run now, is running, or is done. An `outside` agent needs no profile."""
     phase, workspace = state.phase(card), state.workspace
     if card.column is Column.DONE:
-        troubled = card.flaw or card.path in state.errors
+        troubled = card.flaw or card.path in state.remarks.errors
         return _unusable(card, state) if troubled and state.ages.was_dragged(card) else None
     if card.column is Column.RUNNING:
         run = state.live.get(card.key)
         # Beside a stray copy, it is the copy that is reported.
-        original = run and run.job.path == card.path and not card.flaw and card.path not in state.errors
+        original = run and run.job.path == card.path and not card.flaw and card.path not in state.remarks.errors
         return (None if original else _unusable(card, state)) or waits.for_block(card, phase)
     if hold := _unusable(card, state):
         return hold
@@ -54,10 +56,13 @@ def why_waiting(card: Card, state: BoardState, *, outside: bool = False) -> Hold
     return hold or (_for_runner(profile, state) if profile else None)
 
 
-def came_back(card: Card, state: BoardState) -> returned.Return | None:
+def came_back(card: Card, state: BoardState) -> OldCopy | None:
     if card.flaw or not card.digest or card.column in (Column.SCHEDULED, Column.DONE) or state.run_of(card):
         return None
-    return returned.recognise(card, state.ages.arrived(card), state.history, state.index)
+    known = state.remarks.old_copies.get(card.path)
+    if known and (not card.id or state.history.is_ahead_of(card.key, card.serial)):
+        return known
+    return recognise(card, state.ages.appeared(card), state.history, state.index)
 
 
 def _unusable(card: Card, state: BoardState) -> Hold | None:
@@ -65,11 +70,13 @@ def _unusable(card: Card, state: BoardState) -> Hold | None:
         return Hold(Wait.INVALID, card.flaw.message)
     if duplicates.is_conflict_copy(card):
         return Hold(Wait.INVALID, reasons.CONFLICT_COPY)
-    if card.path in state.errors:
-        return Hold(Wait.INVALID, state.errors[card.path])
+    if card.path in state.remarks.errors:
+        return Hold(Wait.INVALID, state.remarks.errors[card.path])
     if earlier := came_back(card, state):
-        if card.run_again and not earlier.already_run_again:
+        if card.run_again and not earlier.stale_answer:
             return Hold(Wait.DISPATCHER, reasons.ABOUT_TO_RUN_AGAIN, event=Event.RUN_AGAIN)
+        if state.phase(card) is Phase.WITHDRAWN and not earlier.stale_answer:
+            return Hold(Wait.DISPATCHER, reasons.ABOUT_TO_CLOSE, event=Event.CANCELLED)
         advice = reasons.ALREADY_RUN_AGAIN if card.run_again else reasons.ADD_RUN_AGAIN
         return Hold(Wait.INVALID, reasons.CAME_BACK(title=earlier.title, time=times.minute(earlier.at), advice=advice))
     text = duplicates.clash(card, state.index)

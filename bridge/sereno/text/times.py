@@ -88,6 +88,11 @@ def minute(at: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
 
 
+def as_logged(at: float) -> float:
+    """What a log line of that moment reads back as: its minute, and in a repeated hour the first of the two."""
+    return datetime.fromtimestamp(at).replace(second=0, microsecond=0, fold=0).timestamp()
+
+
 def day(at: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(at))
 

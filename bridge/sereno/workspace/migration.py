@@ -118,8 +118,9 @@ def _move_runs(workspace: "Workspace", key: str, card: Card | None, ledger: _Led
         job, ending = run.job, run.load("ending.json", _Ending)
         exit, report = run.load(runs.EXIT, Exit), run.load(runs.REPORT, AgentReport)
         closed = ending is not None and ending.mark in _CLOSES
+        serial = int(closed and not (card and card.column is not Column.DONE))  # an open card may not get its field
         record = RunRecord(
-            *(job.run, key, job.title, fold(job.title), job.digest, "", 1, claims, job.claimed, run.began()),
+            *(job.run, key, job.title, fold(job.title), job.digest, "", serial, claims, job.claimed, run.began()),
             agent=job.agent,
             runner=job.runner,
             seconds=exit.seconds if exit else None,
@@ -190,7 +191,7 @@ def _remember_close(workspace: "Workspace", card: Card, logged: _Logged) -> None
     if record is None or not (record.closed or record.ended is None):
         began = card.claimed or state.at
         record = RunRecord(f"{card.key}-closed", card.key, card.title, card.name, card.digest, "", 1, 0, began, began)
-    record = replace(record, claims=state.claims, ended=state.at, outcome=logged.outcome, closed=True)
+    record = replace(record, serial=1, claims=state.claims, ended=state.at, outcome=logged.outcome, closed=True)
     record = replace(record, detail=logged.detail, summary=card.said)
     history.save(record, cards.read_body(workspace.config.vault, card).instructions)
 
@@ -201,7 +202,8 @@ def _move_records(workspace: "Workspace", ledger: _Ledger, ages: _Ages | None) -
         history.pauses.put(runner, msgspec.convert(pause | {"fault": RunnerFault(pause["trouble"])}, Pause))
     if ages:
         stays = {path: Stay(since, claims) for path, (since, claims, _) in ages.stays.items()}
-        saved_ages(history).put("", SavedAges(ages.began, ages.saved, stays))
+        # Whatever had been claimed by now and is in done has been judged, though it has no field to say so.
+        saved_ages(history).put("", SavedAges(workspace.writer.clock() + 1, ages.saved, stays))
     for key, response in (home.load("transactions.json", dict[str, Any]) or {}).items():
         history.transactions.put(key, msgspec.json.encode(response).decode())
     if topic := home.load("discovery.json", str):

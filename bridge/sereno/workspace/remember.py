@@ -49,11 +49,15 @@ def ended(workspace: Workspace, record: RunRecord, happening: Happening, phase: 
 
 
 def change_without_run(workspace: Workspace, card: Card, happening: Happening, phase: Phase | None = None) -> Card:
-    """For a card that no run of Sereno's has. It ends an outside agent's claim; and a close is always remembered."""
-    latest = workspace.history.latest(card.key) if card.id else None
-    changed = change_phase(workspace.writer, card, happening, phase)
+    """For a card that no run of Sereno's has. It ends an outside agent's claim.
+
+    A close is remembered, and so is whatever gives a card its id: after either, an older copy may come back.
+    """
+    is_old_copy = happening.event is Event.RUN_AGAIN or workspace.history.is_ahead_of(card.key, card.serial)
+    latest = workspace.history.latest(card.key) if card.id and not is_old_copy else None
+    changed = change_phase(workspace.writer, card, replace(happening, as_new_card=is_old_copy), phase)
     record = latest if latest and latest.ended is None and not latest.runner else None
-    if record is None and (changed.closed or (happening.event is Event.RUN_AGAIN and card.run_again)):
+    if record is None and (changed.closed or changed.id != card.id):
         now = workspace.writer.clock()
         agent = card.agent if happening.event in (Event.DONE, Event.NOTHING) else ""
         job = Job(run=new_id(), card=changed.id, path=card.path, agent=agent, claimed=now, digest=card.digest)

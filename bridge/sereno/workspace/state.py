@@ -11,7 +11,7 @@ from sereno.board.contracts import Breach
 from sereno.board.phases import FINISHED, Phase, phase_of
 from sereno.errors import HistoryUnavailable
 from sereno.home import runs
-from sereno.home.history import Pause, ScheduleRecord
+from sereno.home.history import OldCopy, Pause, ScheduleRecord
 from sereno.home.runs import Job, Run
 from sereno.index.ages import Ages
 from sereno.index.dependencies import Dependencies
@@ -28,10 +28,17 @@ class Spending(Struct, frozen=True):
     reserved: float  # by the others
 
 
+class Remarks(Struct):
+    """What the dispatcher has found out about cards, by their paths."""
+
+    errors: dict[str, str] = {}  # what went wrong when it last tried the card
+    old_copies: dict[str, OldCopy] = {}
+
+
 class BoardState:
-    def __init__(self, workspace: Workspace, now: float, errors: dict[str, str] | None = None) -> None:
-        """The dispatcher lends its own `errors`. Everybody else reads them from the history."""
-        self.workspace, self.history, self.now, self._lent_errors = workspace, workspace.history, now, errors
+    def __init__(self, workspace: Workspace, now: float, remarks: Remarks | None = None) -> None:
+        """The dispatcher lends its own `remarks`. Everybody else reads them from the history."""
+        self.workspace, self.history, self.now, self._lent = workspace, workspace.history, now, remarks
         self.index = Index(workspace.board, workspace.home)
         self.index.load()
         self.ages = Ages(self.history, self.index, now)
@@ -46,7 +53,7 @@ class BoardState:
         self.ages.follow(changes, now)
         self.workspace.profiles.refresh()
         self.history.database.refresh()
-        for derived in ("live", "working", "dependencies", "pauses", "spending", "schedules", "errors"):
+        for derived in ("live", "working", "dependencies", "pauses", "spending", "schedules", "remarks"):
             vars(self).pop(derived, None)
         if paths is None:
             vars(self).pop("breaches", None)
@@ -63,7 +70,7 @@ class BoardState:
 
     @cached_property
     def working(self) -> list[Job]:
-        return [run.job for run in self.live.values() if not run.has(runs.PARKED)]
+        return [run.job for run in self.live.values() if not run.has(runs.BOOKED)]
 
     @cached_property
     def dependencies(self) -> Dependencies:
@@ -78,8 +85,8 @@ class BoardState:
         return self.history.schedules.all()
 
     @cached_property
-    def errors(self) -> dict[str, str]:
-        return self.history.errors.all() if self._lent_errors is None else self._lent_errors
+    def remarks(self) -> Remarks:
+        return self._lent or Remarks(self.history.errors.all(), self.history.old_copies.all())
 
     @cached_property
     def spending(self) -> Spending:

@@ -48,9 +48,9 @@ class DeadRun:
 
     def finish(self, card: Card | None, state: BoardState, pauses: Pauses) -> None:
         workspace, writer, run = self.workspace, self.workspace.writer, self.run
-        if not run.has(runs.PARKED):
+        if not run.has(runs.BOOKED):
             self._book(pauses, state.now)
-            run.write(runs.PARKED, b"")
+            run.write(runs.BOOKED, b"")
         with writer.locked():
             card = card and writer.reread(card)
             if self.exit.cause is Cause.UNLAUNCHED and (card is None or card.run != self.job.run):
@@ -65,6 +65,8 @@ class DeadRun:
             elif card.state and card.run == self.job.run and card.state.phase not in IN_RUN:  # told, and not yet moved
                 if card.column is Column.RUNNING:
                     move_on(writer, card, column_of(card.state.phase))
+            elif _is_answered(card) and state.settles_at(card) > state.now:  # its owner may still be typing
+                return
             else:
                 self._tell(reclaimed(workspace, card, run))
             runs.retire(workspace.home, run)
@@ -134,7 +136,7 @@ class DeadRun:
 
     def _facts(self, card: Card, verdict: Verdict | None) -> Facts:
         workspace, spoke = self.workspace, verdict is not None
-        answered = phase_of(card) is Phase.ASKING and not card.blocked
+        answered = _is_answered(card)
         card = replace(_as_spoken(card, verdict), column=Column.RUNNING if self.run.has(_SET_ASIDE) else card.column)
         result, refusal = asked_result(card), None
         if result is Result.DONE or (result and not spoke):
@@ -149,6 +151,10 @@ class DeadRun:
             excuses=0 if result else sum(each.excused for each in cut_short),
             own_fault=bool(self.deferred_since),
         )
+
+
+def _is_answered(card: Card) -> bool:
+    return phase_of(card) is Phase.ASKING and not card.blocked
 
 
 def _as_spoken(card: Card, verdict: Verdict | None) -> Card:

@@ -32,7 +32,12 @@ def card_of(run: Run, state: BoardState) -> Card | None:
     namesakes = (
         card for card in state.index.named(fold(run.job.title)) if (r := state.run_of(card)) and r.job == run.job
     )
-    found = state.index.with_key(run.key) or namesakes
+    # An old copy that sync or git has put back in pending is not the run's card. It is held once the run has ended.
+    found = [
+        card
+        for card in state.index.with_key(run.key) or namesakes
+        if card.column is not Column.PENDING or card.run == run.job.run or card.flaw
+    ]
     return max(found, key=lambda c: (c.path == run.job.path, c.column is Column.RUNNING, c.claims), default=None)
 
 

@@ -17,6 +17,7 @@ from sereno.errors import SerenoError, explain
 from sereno.home.alerts import ASLEEP, ActiveAlerts, Alert, Kind, obsidian_link
 from sereno.home.folder import Home
 from sereno.home.history import RunRecord
+from sereno.notes.body import SERENO
 from sereno.rules.readiness import why_waiting
 from sereno.rules.waits import Wait
 from sereno.text import times
@@ -37,7 +38,7 @@ class Report:
         self.workspace, self.start, self.end = workspace, start, end
         self.state = BoardState(workspace, end)
         self.published = ActiveAlerts.load(workspace.home) or ActiveAlerts()
-        self.runs = workspace.history.ended_since(start)
+        self.runs = [run for run in workspace.history.ended_since(start) if run.outcome != Event.TICKED]
         self.runs += self._closes_unknown_to_history()
         self.holds = {card: why_waiting(card, self.state) for card in self.state.index.open}
         self.needs = self._needs()
@@ -127,7 +128,7 @@ class Report:
         count = sum(1 for _ in islice(takewhile(end.__ge__, slots), 100_000))
         figures = report.SLOTS(slots=count, copies=len(copies), closed=sum(map(self.state.is_finished, copies)))
         log = read_body(self.workspace.config.vault, schedule).log
-        remarks = [line.text for line in log if line.at >= self.start - 60][-3:]
+        remarks = [line.text for line in log if line.who == SERENO and line.at >= self.start - 60][-3:]
         name = f"{_link(schedule.title)} ({schedule.schedule}):"
         return joined([name, joined([figures, *remarks, report.PAUSED if paused else ""], " · ")])
 
@@ -136,7 +137,8 @@ class Report:
         for card, hold in self.holds.items():
             if card.column is not Column.SCHEDULED and card.path not in self.needs:
                 name = f"{_link(card.title)} ({times.span(self.end - self.state.ages.since(card))}):"
-                idle = waits.RUNNING if card.column is Column.RUNNING else waits.READY
+                holder = waits.HELD_BY(agent=card.agent) if card.agent else waits.HELD_BY_NOBODY
+                idle = holder if card.column is Column.RUNNING else waits.READY
                 lines.append(joined([name, hold.text if hold else idle]))
         return lines
 

@@ -1,6 +1,7 @@
 """The watchdog: derives the active alerts from the board, the heartbeats and the clock."""
 
 import math
+import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +17,7 @@ from sereno.home.spawn import Program
 from sereno.service.loop import ServiceContext, Wakeup, serve
 from sereno.text.catalogue import pushes
 from sereno.text.message import Text
-from sereno.text.times import Now
+from sereno.text.times import DAY, Now
 from sereno.workspace.workspace import Workspace
 from sereno_watcher.watchdog import home_assistant
 from sereno_watcher.watchdog.debounce import AlertTracker
@@ -62,7 +63,7 @@ class Watchdog:
         cold = self.heartbeats.cold(now, wakeup, before)
         if home_error:
             cold.append(heartbeats.unwritable_alert(self.context.home, home_error, self.config.language, now))
-        self.tracker.judge([*map(Finding, cold), *vault, *self._of_config(now), *self.scan.findings])
+        self.tracker.judge([*map(Finding, cold), *vault, *self._of_home(now), *self.scan.findings])
         self._record(before, now)
         if not self.config.is_sentinel:
             self._publish(before, wakeup)
@@ -96,7 +97,12 @@ class Watchdog:
             return [Finding(Alert("vault-board", Kind.VAULT, title, message, now.wall), Delay.INVALID_AFTER)]
         return []
 
-    def _of_config(self, now: Now) -> Iterator[Finding]:
+    def _of_home(self, now: Now) -> Iterator[Finding]:
+        with suppress(OSError):
+            damaged = self.context.home.path("history.db.damaged")
+            if now.wall - os.stat(damaged).st_ctime < DAY:
+                message = self.context.words(pushes.HISTORY_DAMAGED(path=damaged))
+                yield Finding(Alert("invalid-history", Kind.INVALID, "history.db", message, now.wall, once=True))
         if self.context.config_error:
             message = self.context.words(pushes.BAD_CONFIG(cause=self.context.config_error))
             yield Finding(Alert("invalid-config", Kind.INVALID, "config.toml", message, now.wall), Delay.INVALID_AFTER)

@@ -107,6 +107,7 @@ YEAR_FIRST = Message(
 A_DURATION = Message("a duration, as 30m or 2h", "una duración, como 30m o 2h")
 A_WHOLE_NUMBER = Message("a whole number", "un número entero")
 AN_AMOUNT = Message("an amount in US dollars, as 2.50", "un importe en dólares, como 2.50")
+SERENOS_OWN = Message("left to Sereno: rename it, or delete it", "solo de Sereno: renómbrala, o bórrala")
 ABOVE_ZERO = Message("above zero", "mayor que cero")
 A_RUNNER = Message("a runner in the config: {names}", "un ejecutor configurado: {names}")
 A_MODEL = Message("a model's name", "el nombre de un modelo")

@@ -36,6 +36,10 @@ OUT_OF_BUDGET = Message(
     "{cause}. Súbelo en la configuración, o espera a medianoche.",
 )
 BAD_CONFIG = Message("{cause} The last good one is in use.", "{cause} Se usa la última correcta.")
+HISTORY_DAMAGED = Message(
+    "it was damaged, and is now {path}. No card is lost, but old runs and today's spending are forgotten.",
+    "estaba dañado, y ahora es {path}. No se pierde ninguna tarjeta, sí las ejecuciones pasadas y el gasto de hoy.",
+)
 
 # Sereno itself
 THE_BOARD = Message("The board", "El tablero")

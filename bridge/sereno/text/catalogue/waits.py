@@ -96,12 +96,12 @@ ADD_RUN_AGAIN = Message(
     "Bórrala; o, para repetirla, ponle la propiedad `otra_vez: true`.",
 )
 ALREADY_RUN_AGAIN = Message(
-    "Its `run_again` has been answered too. Delete it; or, to run it once more, use `sereno retry`.",
-    "Su `otra_vez` también se atendió. Bórrala; o, para repetirla una vez más, usa `sereno retry`.",
+    "Its `run_again` may be as old. Delete it; or, to run it once more, untick `run_again`, wait a minute and tick it.",
+    "Su `otra_vez` puede ser igual de antiguo. Bórrala; o, para repetirla, desmarca `otra_vez`, espera un minuto y "
+    "márcalo.",
 )
 
 # A card that does not wait
 READY = Message("ready", "lista")
-RUNNING = Message("running", "en curso")
 HELD_BY = Message("held by {agent}", "la tiene {agent}")
 HELD_BY_NOBODY = Message("no agent holds it", "no la tiene ningún agente")
