@@ -17,6 +17,8 @@ from sereno.workspace.remember import change_without_run
 from sereno.workspace.state import BoardState
 from sereno_dispatcher.run.outcome import Outcome, asked_result, at_the_gate
 
+MAX_HELD_FILES = 5000
+
 
 def answer(card: Card, hold: Hold, event: Event, state: BoardState) -> None:
     """For a card whose hold names an event."""
@@ -46,11 +48,19 @@ def close_arrival(card: Card, state: BoardState) -> None:
     change_without_run(workspace, card, Happening(outcome.event, outcome.detail), state.phase(card))
 
 
+def is_answered_copy(card: Card, state: BoardState) -> bool:
+    return (card.run_again or card.result is Result.CANCELLED) and came_back(card, state) is not None
+
+
 def keep_holding(card: Card, state: BoardState) -> None:
     """Remember that a card has come back, so that no later edit or rename of it passes for new work."""
     if copy := came_back(card, state):
-        answers = card.run_again or card.result is Result.CANCELLED
-        state.remarks.old_copies[card.path] = copy if answers else replace(copy, stale_answer=False)
+        stale_cancel = copy.stale_cancel and card.result is Result.CANCELLED
+        copy = replace(copy, stale_run_again=copy.stale_run_again and card.run_again, stale_cancel=stale_cancel)
+        state.remarks.old_copies[card.path], files = copy, state.history.held_files
+        if card.fingerprint and not files.has(card.fingerprint):
+            files.put(card.fingerprint, copy)
+            files.keep_latest(MAX_HELD_FILES)
     elif card.id and not card.flaw:
         state.remarks.old_copies.pop(card.path, None)
 

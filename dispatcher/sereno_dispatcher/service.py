@@ -115,6 +115,8 @@ class Dispatcher:
                 held = monitor.card_of(run, state)
                 DeadRun(self.workspace, run, exit, held).finish(held, state, self.pauses)
                 self.look()
+                if held and run.key in state.live:  # its outcome waits for whoever is typing in the card
+                    self._has_come(state.settles_at(held))
         self.pauses.resume_working(state)
 
     def _changed_cards(self) -> list[Card]:
@@ -153,7 +155,7 @@ class Dispatcher:
                 queue.sort(key=lambda card: card.claims > 0 and state.phase(card) is Phase.WAITING)
         else:
             queue = [card for card in changed.values() if card.column is Column.PENDING]
-        queue += [card for card in state.index.open if card.run_again and card.column is Column.RUNNING]
+        queue += [card for card in state.index.in_column(Column.RUNNING) if manual_edits.is_answered_copy(card, state)]
         for card in queue:
             if (thorough or card.path in changed or self._has_room()) and state.index.open.get(card.path) is card:
                 with self._isolated(card.path):

@@ -65,15 +65,13 @@ def play(world, script, seconds):
 @pytest.mark.parametrize("offline", [False, True], ids=["online", "offline"])
 def test_thirty_cards_that_are_touched_up_on_the_phone_each_run_once(world, phone_board, offline):
     pair, board = phone_board
-    script = [(0, write, board, number) for number in range(30)]
-    script += [(5 + 65 * number / 29, touch_up, board, number) for number in range(30)]
-
-    def go_offline():
-        world.until(lambda: len(list(world.board.glob("pending/*/*.md"))) >= 30, 90)
-        pair.set_online(False)
-
-    script += [(10, go_offline), (90, pair.set_online, True)] if offline else []
-    play(world, script, 190)
+    for number in range(30):
+        write(board, number)
+    pair.send_now()
+    world.until(lambda: len(list(world.board.glob("pending/*/*.md"))) == 30, 90)
+    script = [(60 * number / 29, touch_up, board, number) for number in range(30)]
+    script += [(0, pair.set_online, False), (80, pair.set_online, True)] if offline else []
+    play(world, script, 180)
     came_back = sorted(set(re.findall(r"(\w+ \d+) · it looks like an old copy", world.journal())))
     print(*came_back, sep=", ")
     assert {title.split()[0] for title in came_back} == {"Card", "Trip"}, "sync should have brought back both kinds"

@@ -68,6 +68,10 @@ class Pair:
             device.start([self.near, self.far])
         until(self.far.is_connected, 60, (self.far.home / "log").read_text)
 
+    def send_now(self):
+        """The far device's watcher may miss a file in a folder that it has only just made."""
+        self.far.ask("db/scan?folder=vault", "POST")
+
     def set_online(self, online):
         self.far.ask(f"system/{'resume' if online else 'pause'}?device={self.near.id}", "POST")
 

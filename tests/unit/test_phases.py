@@ -172,7 +172,7 @@ def test_an_output_counts_although_the_systems_clock_was_set_back_during_the_run
     os.utime(job, (time.time() + HOUR,) * 2)  # as it looks once the clock has gone back an hour
     (world.scripts / "go").touch()
     night.dispatch()
-    world.wait("Card", "done", result="done")
+    assert (world.titles("done"), world.launches()) == (["Card"], ["Card"])
 
 
 def test_a_card_typed_just_before_the_clock_is_set_back_still_settles(world, night):

@@ -1,6 +1,7 @@
 """A card that sync or git brings back is held, and one that is new work runs."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -258,3 +259,68 @@ def test_an_answer_in_the_evening_does_not_hold_the_next_mornings_card(world, ni
     (world.folder("pending") / "Daily.md").write_text("Do it.\n")
     night.dispatch()
     assert len(world.launches()) == 3
+
+
+@pytest.mark.parametrize("mishap", ["rolled back", "field damaged"])
+def test_work_that_has_its_verdict_is_neither_lost_nor_done_again(world, night, mishap):
+    before = world.card("Post", "", TEXT, script=f'{FINISH}; touch "$scripts/said"\n{GO}').read_bytes()
+    night.step()
+    world.until((world.scripts / "said").exists)
+    if mishap == "rolled back":
+        world.path("Post").unlink()
+        world.save(world.folder("pending") / "Post.md", before)
+    else:
+        world.edit("Post", "sereno: ", "sereno: [")
+    (world.scripts / "go").touch()
+    night.dispatch()
+    if mishap == "field damaged":
+        world.save(world.path("Post"), re.sub(r"sereno: \[.*\n", "", world.text("Post")))
+        night.dispatch()
+    assert (world.titles("done"), world.launches()) == (["Post"], ["Post"])
+
+
+def test_a_correction_of_a_card_that_never_ran_is_no_old_copy(world, night):
+    world.save(world.vault / "Notes.md", "Porto")
+    world.card("Post", "inputs: Nots.md", TEXT)
+    night.dispatch()
+    world.card("Post", "inputs: Notes.md", TEXT)
+    night.dispatch()
+    assert world.launches() == ["Post"]
+
+
+def test_a_held_copy_stays_held_when_it_is_renamed_while_the_dispatcher_is_stopped(world, night):
+    for text in (TEXT, TEXT + "And a map."):
+        world.card("Post", body=text)
+        night.dispatch()
+    night.restart()
+    world.path("Post").rename(world.folder("pending") / "Porto.md")
+    night.dispatch()
+    assert (held(night), world.launches()) == (["Porto"], ["Post"])
+
+
+def test_a_copy_of_a_cancelled_card_can_be_run_again(world, night):
+    for header in ("", "", "run_again: true"):
+        world.card("Post", f"result: cancelled\n{header}", TEXT)
+        night.dispatch()
+    assert world.launches() == ["Post"]
+
+
+def test_a_copy_in_progress_can_be_cancelled(world, night):
+    world.card("Post", "", TEXT, script=GO + FINISH)
+    night.step()
+    world.working("Post")
+    copy = world.text("Post")
+    (world.scripts / "go").touch()
+    night.dispatch()
+    world.save(world.folder("running") / "Post.md", copy.replace("id:", "result: cancelled\nid:", 1))
+    night.dispatch()
+    assert (world.titles("running"), len(world.titles("done")), world.launches()) == ([], 2, ["Post"])
+
+
+def test_retry_keeps_the_id_of_a_closed_card_that_has_lost_its_field(world, night):
+    world.card("Post", "id: post")
+    night.dispatch()
+    world.save(world.path("Post"), re.sub(r"sereno: .*\n", "", world.text("Post"), count=1))
+    world.sereno("retry", "Post")
+    night.dispatch()
+    assert (world.read("Post").id, world.launches()) == ("post", ["Post", "Post"])

@@ -31,6 +31,7 @@ class Happening(Struct, frozen=True):
     job: Job | None = None  # the claim that it makes, or the run that goes on through it
     at: float | None = None  # if it did not happen just now
     deferred_since: float = 0.0
+    after_serial: int = 0  # the history has seen it get this far, whatever its field says
     as_new_card: bool = False  # it is an old copy, and parts from its original with an id of its own
 
 
@@ -103,7 +104,14 @@ def _next_state(card: Card, step: Step, happening: Happening, now: float) -> Sta
     closed_claim = card.claim_mark if step.phase in FINISHED else ""
     at, deferred_since = int(happening.at or now), int(happening.deferred_since)
     return State(
-        step.phase, card.serial + 1, before.claims, at, deferred_since, before.suffix, before.run, closed_claim
+        step.phase,
+        max(card.serial, happening.after_serial) + 1,
+        before.claims,
+        at,
+        deferred_since,
+        before.suffix,
+        before.run,
+        closed_claim,
     )
 
 

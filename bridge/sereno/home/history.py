@@ -83,7 +83,8 @@ class OldCopy(Struct, frozen=True):
 
     title: str
     at: float
-    stale_answer: bool = False  # it came with a `run_again` or a cancellation, which does not count until given anew
+    stale_run_again: bool = False  # it came with this answer, which does not count until it is given anew
+    stale_cancel: bool = False
 
 
 _COLUMNS = ", ".join(RunRecord.__struct_fields__)
@@ -160,6 +161,11 @@ class History:
     def old_copies(self) -> Records[OldCopy]:
         """By path: the cards that are held as having come back. They stay held, whatever is then done to their text."""
         return Records(self, "old copy", OldCopy)
+
+    @property
+    def held_files(self) -> Records[OldCopy]:
+        """The same by fingerprint, for a rename that reaches Sereno as one card going and another coming."""
+        return Records(self, "held file", OldCopy)
 
     @property
     def schedules(self) -> Records[ScheduleRecord]:

@@ -19,6 +19,8 @@ def recognise(card: Card, appeared: float, history: History, index: Index) -> Ol
     if card.id:
         latest = history.latest(card.key) if history.is_ahead_of(card.key, card.serial) else None
         found = (latest.title, latest.claimed) if latest else None
+    elif held := history.held_files.get(card.fingerprint):
+        return held
     else:
         found = next(_earlier(card, appeared, history, index), None)
     if found is None:
@@ -26,7 +28,7 @@ def recognise(card: Card, appeared: float, history: History, index: Index) -> Ol
     # What it came with may have been answered already, on the card that it is a copy of.
     outcomes = {run.outcome for run in history.named(card.name)}
     stale_cancel = card.result is Result.CANCELLED and Event.CANCELLED in outcomes
-    return OldCopy(*found, stale_answer=stale_cancel or (card.run_again and Event.RUN_AGAIN in outcomes))
+    return OldCopy(*found, card.run_again and Event.RUN_AGAIN in outcomes, stale_cancel)
 
 
 def _earlier(card: Card, appeared: float, history: History, index: Index) -> Iterator[tuple[str, float]]:
@@ -36,6 +38,8 @@ def _earlier(card: Card, appeared: float, history: History, index: Index) -> Ite
             yield run.title, run.claimed
     namesakes = history.named(card.name)
     for run in namesakes:
+        if _is_correction(card, run, history, index):
+            continue
         during = run.agent and run.first_write <= appeared < (run.last_write or 0)
         # A later run of the same card does not count: by then it had its id.
         recent = run.claims <= 1 and _is_recent(card, run.first_write)
@@ -51,6 +55,13 @@ def _earlier(card: Card, appeared: float, history: History, index: Index) -> Ite
             and _resembles(card, read_body(vault, twin).instructions, vault)
         ):
             yield twin.title, twin.claimed or 0
+
+
+def _is_correction(card: Card, run: RunRecord, history: History, index: Index) -> bool:
+    """It has replaced, with other bytes, a card that never ran. So to run it repeats nothing."""
+    if run.agent or index.with_key(run.card) or card.fingerprint.split()[:2] == run.fingerprint.split()[:2]:
+        return False
+    return not any(each.agent or each.closed for each in history.runs_of(run.card))
 
 
 def _is_recent(card: Card, began: float) -> bool:

@@ -10,7 +10,7 @@ from sereno.rules.came_back import recognise
 from sereno.rules.waits import Hold, Wait
 from sereno.text import times
 from sereno.text.catalogue import waits as reasons
-from sereno.text.vocabulary import Column, Priority
+from sereno.text.vocabulary import Column, Priority, Result
 from sereno.workspace.state import BoardState
 
 _RANK = {priority: rank for rank, priority in enumerate(Priority)}
@@ -73,9 +73,9 @@ def _unusable(card: Card, state: BoardState) -> Hold | None:
     if card.path in state.remarks.errors:
         return Hold(Wait.INVALID, state.remarks.errors[card.path])
     if earlier := came_back(card, state):
-        if card.run_again and not earlier.stale_answer:
+        if card.run_again and not earlier.stale_run_again:
             return Hold(Wait.DISPATCHER, reasons.ABOUT_TO_RUN_AGAIN, event=Event.RUN_AGAIN)
-        if state.phase(card) is Phase.WITHDRAWN and not earlier.stale_answer:
+        if card.result is Result.CANCELLED and not earlier.stale_cancel:
             return Hold(Wait.DISPATCHER, reasons.ABOUT_TO_CLOSE, event=Event.CANCELLED)
         advice = reasons.ALREADY_RUN_AGAIN if card.run_again else reasons.ADD_RUN_AGAIN
         return Hold(Wait.INVALID, reasons.CAME_BACK(title=earlier.title, time=times.minute(earlier.at), advice=advice))

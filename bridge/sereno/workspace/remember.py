@@ -53,9 +53,12 @@ def change_without_run(workspace: Workspace, card: Card, happening: Happening, p
 
     A close is remembered, and so is whatever gives a card its id: after either, an older copy may come back.
     """
-    is_old_copy = happening.event is Event.RUN_AGAIN or workspace.history.is_ahead_of(card.key, card.serial)
+    is_retried = happening.event is Event.RETURNED and phase_of(card) in FINISHED  # so it is the card itself
+    is_behind = not is_retried and workspace.history.is_ahead_of(card.key, card.serial)
+    is_old_copy = happening.event is Event.RUN_AGAIN or is_behind
     latest = workspace.history.latest(card.key) if card.id and not is_old_copy else None
-    changed = change_phase(workspace.writer, card, replace(happening, as_new_card=is_old_copy), phase)
+    happening = replace(happening, as_new_card=is_old_copy, after_serial=latest.serial if latest else 0)
+    changed = change_phase(workspace.writer, card, happening, phase)
     record = latest if latest and latest.ended is None and not latest.runner else None
     if record is None and (changed.closed or changed.id != card.id):
         now = workspace.writer.clock()

@@ -30,8 +30,6 @@ from sereno_dispatcher.pauses import Pauses
 from sereno_dispatcher.run.outcome import Facts, Outcome, asked_result, began, denied, judge, unavailability
 from sereno_dispatcher.run.start import first_record, foreign_keys
 
-_SET_ASIDE = "set-aside"  # its card was moved to pending by Sereno, and not by its owner
-
 
 class DeadRun:
     def __init__(self, workspace: Workspace, run: Run, exit: Exit, card: Card | None) -> None:
@@ -102,7 +100,7 @@ class DeadRun:
 
     def _set_aside(self, card: Card) -> None:
         if card.column is Column.RUNNING:
-            self.run.write(_SET_ASIDE, b"")
+            self.run.write(runs.SET_ASIDE, b"")
         self.workspace.writer.move(card, Column.PENDING)
 
     def _undo_claim(self, card: Card | None) -> None:
@@ -137,7 +135,8 @@ class DeadRun:
     def _facts(self, card: Card, verdict: Verdict | None) -> Facts:
         workspace, spoke = self.workspace, verdict is not None
         answered = _is_answered(card)
-        card = replace(_as_spoken(card, verdict), column=Column.RUNNING if self.run.has(_SET_ASIDE) else card.column)
+        column = Column.RUNNING if self.run.has(runs.SET_ASIDE) else card.column
+        card = replace(_as_spoken(card, verdict), column=column)
         result, refusal = asked_result(card), None
         if result is Result.DONE or (result and not spoke):
             filed = replace(card, outputs=_as_filed(card, workspace.vault)) if spoke else card

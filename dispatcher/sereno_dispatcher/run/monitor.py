@@ -33,10 +33,15 @@ def card_of(run: Run, state: BoardState) -> Card | None:
         card for card in state.index.named(fold(run.job.title)) if (r := state.run_of(card)) and r.job == run.job
     )
     # An old copy that sync or git has put back in pending is not the run's card. It is held once the run has ended.
+    # But work that has its verdict is never thrown away, and a card that Sereno set aside is no copy.
     found = [
         card
         for card in state.index.with_key(run.key) or namesakes
-        if card.column is not Column.PENDING or card.run == run.job.run or card.flaw
+        if card.column is not Column.PENDING
+        or card.run == run.job.run
+        or card.flaw
+        or run.has(runs.VERDICT)
+        or run.has(runs.SET_ASIDE)
     ]
     return max(found, key=lambda c: (c.path == run.job.path, c.column is Column.RUNNING, c.claims), default=None)
 
