@@ -1,0 +1,157 @@
+"""Every word that a schedule may hold, in either language, and the one token that stands for it."""
+
+import re
+
+from msgspec import Struct
+
+from sereno.errors import did_you_mean
+from sereno.schedule.timetable import Unreadable
+from sereno.text.catalogue import schedule_errors
+from sereno.text.vocabulary import MONTHS, WEEKDAYS
+
+DAY_TOKENS = [names[0][:3] for names in WEEKDAYS]
+MONTH_TOKENS = [names[0] for names in MONTHS]
+
+# Tried in order, before the single words. Each is rewritten in words of the table below.
+_IDIOMS = {
+    r"(?<=\d) ?([ap])\. ?m\b\.?": r"\1m",
+    r"(every|cada) (\d+),(\d+)": r"\1 \2.\3",
+    r"^(?:run|runs|repeat|repeats|ejecutar|repetir) |\bo['’ ]?clock\b|\bsharp\b|\ben punto\b|(?<=every )single ": " ",
+    r"\b(?:at (?:the )?)?top of (?:the|every|each) hour\b": "every hour",
+    r"(?<=\d )?\bon the hour\b": " ",
+    r"\bon the half[ -]hour\b": "at :30",
+    r"\b(?:half[ -](?:an[ -])?hour|media hora)\b": "30 min",
+    r"\b(?:quarter[ -](?:of an[ -])?hour|cuarto de hora)\b": "15 min",
+    r"\bhalf[ -]hourly\b": "every 30 min",
+    r"(?<=every )hour and a half|(?<=cada )hora y media": "90 min",
+    r"\b(?:(?:entre|de) semana|dias? (?:entre semana|de diario|de (?:la )?semana))\b(?<!fin de semana)(?<!fines de semana)": "weekdays",
+    r"\b(?:(?:business|working|work|week)[ -]days?|dias? (?:laborables?|laborales?|habil(?:es)?))\b": "weekday",
+    r"\bfin(?:es)? de semana\b": "weekend",
+    r"\bday of the week\b": "day",
+    r"\b(?:un dia si,? y? ?otro no|en dias alternos|dias alternos|(?:on )?alternate days)\b": "every 2 days",
+    r"\b(?:(?:at )?(?:the )?end of|(?:a )?fin(?:al|ales)? del?) (?:the |each |every |cada )?(month|mes)\b": "last day of month",
+    r"\b(?:(?:at )?(?:the )?(?:start|beginning) of|(?:a )?primeros de) (?:the |each |every |cada )?(month|mes)\b": "1st of month",
+    r"\b(?:once|una vez) (?:a |an |per |each |every |al |a la |por |cada )": "every ",
+    r"\bonce (?=daily|weekly|monthly)": "",
+    r"\btwice\b": "2 times",
+    r"\b(times|veces) (?:a|an|per|each|al|a la|por)\b": "times every",
+    r"\b(?:a diario|todo el dia)\b": "daily",
+    r"\ba partir del?\b": "starting",
+    r"\b(?:but not|except for|not on)\b": "except",
+    r"\b(?:at |al? )?(?:12(?::00)? (?:del? (?:la )?)?)?(?:noon|midday|mediodia)\b": "at 12pm",
+    r"\b(?:at |a (?:la )?)?(?:12(?::00)? )?(?:midnight|medianoche)\b": "at 12am",
+    r"\blas at\b": "at",
+    r"\blas? (?=\d|una|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|once|doce)": "at ",
+    r"\b(?:el|los) (?=\d)": "on ",
+    r"\by media\b": "+30",
+    r"\by cuarto\b(?! (?:lunes|martes|miercoles|jueves|viernes|sabado|domingo))": "+15",
+    r"\bmenos cuarto\b": "+-15",
+}
+_NUMBERS = (
+    "one un una uno, two dos, three tres, four cuatro, five cinco, six seis, seven siete, eight ocho, nine nueve, ten diez, "
+    "eleven once, twelve doce"
+)
+_SPELLINGS = {
+    "": "the el la los las",
+    "every": "every each cada todos todas all",
+    "other": "other alternate",
+    "at": "at @",
+    "on": "on",
+    "of": "of de del",
+    "in": "in en por during durante",
+    "and": "and y e & + , ; / plus",
+    "to": "to through thru a al - – — →",
+    "until": "until till hasta",
+    "from": "from desde",
+    "starting": "starting beginning empezando",
+    "between": "between entre",
+    "except": "except excluding excepto salvo menos",
+    "past": "past",
+    "times": "times veces",
+    "am": "am",
+    "pm": "pm",
+    "second": "second segundo",  # which is also an ordinal
+    "s": "s sec secs seconds seg segundos",
+    "minute": "minute minuto",
+    "m": "m min mins minutes minutos",
+    "hour": "hour hora",
+    "h": "h hr hrs hs hours horas",
+    "day": "day dia",
+    "days": "d days dias",
+    "week": "week semana",
+    "weeks": "w wk wks weeks semanas",
+    "month": "month mes",
+    "months": "months meses",
+    "year": "year ano",
+    "years": "years anos",
+    "quarter": "quarter trimestre",
+    "every hour": "hourly",
+    "every day": "daily everyday diario diaria diariamente",
+    "every week": "weekly semanal semanalmente",
+    "every month": "monthly mensual mensualmente",
+    "every quarter": "quarterly trimestral trimestralmente",
+    "every year": "yearly annually anual anualmente",
+    "every 2 weeks": "fortnightly",
+    "2 weeks": "fortnight",
+    "biweekly": "biweekly bi-weekly quincenal quincenalmente",
+    "weekday": "weekday weekdays workday workdays laborable laborables",
+    "weekend": "weekend weekends finde findes",
+    "mon and wed and fri": "mwf",
+    "mon to fri": "m-f l-v",
+    "morning": "morning mornings manana mananas",
+    "early": "madrugada madrugadas",
+    "afternoon": "afternoon afternoons tarde tardes",
+    "evening": "evening evenings",
+    "night": "night nights noche noches",
+    "every night": "nightly",
+    "weekday night": "weeknight weeknights",
+    "#1": "first primer primero primera primeros",
+    "#2": "segunda",
+    "#3": "third tercer tercero tercera",
+    "#4": "fourth cuarto cuarta",
+    "#5": "fifth quinto quinta",
+    "#15": "fifteenth",
+    "#-1": "last final ultimo ultima ultimos",
+    **{str(number): words for number, words in enumerate(_NUMBERS.split(", "), 1)},
+    **{"15": "fifteen quince", "20": "twenty veinte", "30": "thirty treinta"},
+    **{names[0]: " ".join(names) for names in MONTHS},
+    **{names[0][:3]: " ".join([*names, f"{names[0]}s", f"{names[1]}s"]) for names in WEEKDAYS},
+}
+_TOKENS = {word: token for token, words in _SPELLINGS.items() for word in words.split()}
+_ZONES = r"utc|gmt|z|[cewb]es?t|[ecmp][sd]?t|bst|ist|jst|aest|europe|america|asia"
+_PIECE = re.compile(
+    r"(?P<kept>\d{4}-\d\d-\d\d|\+-?(?:15|30)\b|\d\d?h\d\d\b|\d{0,2}:\d\d(?::\d\d)?|\d+\.\d+)"
+    r"|(?P<ordinal>\d\d?)(?:st|nd|rd|th|\.?[º°ª]|er|ro|do|o)(?![a-z])|(?P<number>\d+)|(?P<word>m-f|l-v|bi-weekly|[a-z]+)\.?|\S",
+    re.ASCII,
+)
+
+
+class Token(Struct, frozen=True):
+    text: str
+    typed: str  # the word that it came from, for an error
+
+
+def tokens(words: str) -> list[Token]:
+    for idiom, plain in _IDIOMS.items():
+        words = re.sub(idiom, plain, words)
+    found: list[Token] = []
+    for piece in _PIECE.finditer(words):
+        typed = piece["word"] or piece[0]
+        meaning = f"#{int(piece['ordinal'])}" if piece["ordinal"] else piece["kept"] or piece["number"] or _TOKENS.get(typed)
+        if meaning is None and re.fullmatch(_ZONES, typed):
+            raise Unreadable(schedule_errors.TIME_ZONE)
+        if meaning is None and typed not in "()":
+            raise Unreadable(schedule_errors.UNKNOWN_WORD(word=typed, suggestion=did_you_mean(typed, _TOKENS)))
+        found += [Token(text, typed) for text in (meaning or "").split()]
+    return [Token("march", "mar") if _is_march(found, place) else token for place, token in enumerate(found)]
+
+
+def _is_march(found: list[Token], place: int) -> bool:
+    """ "mar" is Tuesday in Spanish, unless it stands among months or beside a date."""
+    if found[place].typed != "mar":
+        return False
+    near = [token.text for token in found[max(0, place - 2) : place + 3] if token.typed != "mar"]
+    after = [token.text for token in found[place + 1 : place + 3]]
+    beside_a_date = len(after) == 2 and re.fullmatch(r"#?\d\d?", after[0]) and after[1] in ("at", "and")
+    follows = place > 0 and found[place - 1].text in ("in", "of")
+    return not set(near) & set(DAY_TOKENS) and bool(follows or beside_a_date or set(near) & set(MONTH_TOKENS))
