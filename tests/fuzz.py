@@ -16,7 +16,9 @@ with atheris.instrument_imports(include=["sereno", "cronsim"]):
     from sereno.errors import Flawed
     from sereno.notes.body import LogLine
     from sereno.notes.edit import Edit, apply
-    from sereno.text.schedule import parse_schedule
+    from sereno.schedule.describe import describe
+    from sereno.schedule.parse import parse_schedule
+    from sereno.schedule.timetable import Unreadable
     from sereno.text.vocabulary import Column, Field, Language
 
 NOW = 1_790_000_040.0
@@ -32,7 +34,18 @@ SEEDS = {
         "---\n? a\n: &x !!str b\nclaimed: 2026-09-24T01:15:00+02:00\nattempts: 2\n...\n---\n"
         "<<<<<<< a\n>>>>>>> b\n- [x] y",
     ],
-    "schedule": ["daily 01:15", "lunes a viernes a las 9 y 18:30", "every 1.5h", "*/5 1-3 L jan,feb mon#2", "@weekly"],
+    "schedule": [
+        "daily 01:15",
+        "lunes a viernes a las 9 y 18:30",
+        "every 1.5h",
+        "*/5 1-3 L jan,feb mon#2",
+        "@weekly",
+        "every 2 weeks on friday at 5pm starting 2027-01-08 until 2028-01-01",
+        "last weekday of every quarter at noon except in august",
+        "cada 2h de 9 a 17 entre semana",
+        "twice a month on the 1st and 15th at 8 in the evening",
+        "DTSTART:20270104T090000 RRULE:FREQ=MONTHLY;INTERVAL=2;BYDAY=MO,-1FR;BYSETPOS=1;BYHOUR=9;UNTIL=20280101",
+    ],
 }
 
 
@@ -54,12 +67,13 @@ def fuzz_card(data):
 
 
 def fuzz_schedule(data):
-    """Any text is refused with ValueError, or has slots that only go forward."""
+    """Any text is refused by name, or can be put in words and has slots that only go forward."""
     try:
-        slots = parse_schedule.__wrapped__(data.decode(errors="replace"))
-    except ValueError:
+        slots = parse_schedule(data.decode(errors="replace"))
+    except Unreadable:
         return
-    moments = [NOW, *islice(slots.after(NOW), 3)]
+    describe(slots).worded(Language.ES)
+    moments = [NOW, *islice(slots.counted_from(NOW).after(NOW), 3)]
     assert moments == sorted(set(moments))
 
 

@@ -1,6 +1,7 @@
 """The errors that a person is meant to read."""
 
 import errno
+import sys
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ _SYSTEM_ERRORS: dict[int | None, Message] = {
     errno.EROFS: troubles.READ_ONLY,
     errno.ENOTDIR: troubles.NOT_A_FOLDER,
     errno.EEXIST: troubles.ALREADY_THERE,
+    errno.EHOSTUNREACH: troubles.NO_ROUTE,
     errno.ECONNREFUSED: troubles.CONNECTION_REFUSED,
 }
 
@@ -67,6 +69,8 @@ def did_you_mean(name: str, known: Iterable[str]) -> Text:
 
 def cause_of(error: OSError) -> Text:
     """What the system said, without the file's name."""
+    if error.errno == errno.EHOSTUNREACH and sys.platform == "darwin":  # which is all that a launchd agent is told
+        return troubles.LOCAL_NETWORK
     return _SYSTEM_ERRORS.get(error.errno) or error.strerror or str(error)
 
 

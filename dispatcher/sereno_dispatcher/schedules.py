@@ -9,14 +9,16 @@ from msgspec.structs import replace
 from sereno.board.card import Card, copy_id
 from sereno.home.history import ScheduleRecord
 from sereno.notes import body, header
+from sereno.notes.body import LogLine
 from sereno.notes.edit import Edit, apply
 from sereno.notes.files import read_text
-from sereno.rules.slots import is_far_ahead, owed_after
+from sereno.rules.slots import is_far_ahead, standing
 from sereno.rules.waits import Hold, Wait
+from sereno.schedule.describe import describe
+from sereno.schedule.parse import parse_schedule
 from sereno.text import escape, times
 from sereno.text.catalogue import log_lines
 from sereno.text.message import Message
-from sereno.text.schedule import parse_schedule
 from sereno.text.vocabulary import Column, Field, fold
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
@@ -38,18 +40,40 @@ def tend(schedule: Card, hold: Hold | None, state: BoardState) -> None:
         record = replace(record, words="")
     elif wait not in (None, Wait.EARLY):
         return
-    elif schedule.last_run is None or record.words != schedule.schedule:
-        just_saved = 0 <= state.now - state.settles_at(schedule) < 2
-        fired = 0 if is_far_ahead(record.last_slot, state.now) else record.last_slot
-        start = max(schedule.last_run or 0, fired, schedule.modified if just_saved else state.now)
-        schedule = state.workspace.writer.write(schedule, Edit({Field.LAST_RUN: start}))
-        record = ScheduleRecord(schedule.title, schedule.path, schedule.schedule, int(start))
-    elif hold is None:
-        schedule = schedule if schedule.id else state.workspace.writer.write(schedule, Edit())
-        record = _fire(schedule, record, state)
+    else:
+        is_new = known is None or record.words != schedule.schedule
+        if schedule.last_run is None or record.words != schedule.schedule or _was_misread(schedule, record, state):
+            schedule, record = _start_afresh(schedule, record, state)
+        elif is_new:
+            schedule = state.workspace.writer.write(schedule, Edit(lines=[_understood(schedule, record, state)]))
+        elif hold is None:
+            record = _fire(schedule, record, state)
+        record = replace(record, understood=True)
     record = replace(record, title=schedule.title, path=schedule.path, removed=None)
     if record != known:
         state.history.schedules.put(schedule.key, record)
+
+
+def _start_afresh(schedule: Card, record: ScheduleRecord, state: BoardState) -> tuple[Card, ScheduleRecord]:
+    just_saved = 0 <= state.now - state.settles_at(schedule) < 2
+    fired = 0 if is_far_ahead(record.last_slot, state.now) else record.last_slot
+    start = float(int(max(schedule.last_run or 0, fired, schedule.modified if just_saved else state.now)))
+    record = ScheduleRecord(schedule.title, schedule.path, schedule.schedule, start)
+    line = _understood(replace(schedule, last_run=start), record, state)
+    return state.workspace.writer.write(schedule, Edit({Field.LAST_RUN: start}, [line])), record
+
+
+def _was_misread(schedule: Card, record: ScheduleRecord, state: BoardState) -> bool:
+    """By an earlier release: its last copy was made for what is no slot of its words."""
+    last = None if record.understood else next(state.dependencies.copies(schedule.key), None)
+    return last is not None and parse_schedule(schedule.schedule).next(last.slot - 1) != last.slot
+
+
+def _understood(schedule: Card, record: ScheduleRecord, state: BoardState) -> LogLine:
+    timetable = standing(schedule, record, state.now).timetable
+    slots = timetable.upcoming(max(state.now, (schedule.not_before or 0) - 1), 3)
+    line = log_lines.UNDERSTOOD(meaning=describe(timetable), slots=", ".join(map(times.minute, slots)) or "—")
+    return state.workspace.writer.line(line)
 
 
 def note_removals(state: BoardState) -> None:
@@ -68,8 +92,8 @@ def note_removals(state: BoardState) -> None:
 
 def _fire(schedule: Card, record: ScheduleRecord, state: BoardState) -> ScheduleRecord:
     """The copy comes first and `last_run` second. After a crash in between, the copy is found and not made again."""
-    workspace, writer, slots = state.workspace, state.workspace.writer, parse_schedule(schedule.schedule)
-    since = owed_after(schedule, slots, record, state.now)
+    workspace, writer, stands = state.workspace, state.workspace.writer, standing(schedule, record, state.now)
+    slots, since = stands.timetable, stands.owed_after
     slot = slots.latest(since, state.now)
     recent = takewhile(lambda copy: copy.slot >= int(since), state.dependencies.copies(schedule.key))
     still_open = (copy for copy in state.index.open.copies(schedule.key) if not is_far_ahead(copy.slot, state.now))
@@ -118,7 +142,7 @@ def _already_served(schedule: Card, slot: float, state: BoardState) -> Message |
     for need in state.dependencies.of(schedule):
         if need.card and need.schedule and last.slot < need.card.slot <= (last.claimed or 0):
             with suppress(ValueError):
-                following = parse_schedule(need.schedule.schedule).next(need.card.slot)
+                following = standing(need.schedule, None, state.now).timetable.next(need.card.slot)
                 if slot - need.card.slot < following - slot:  # the work that it used was meant for this slot
                     return log_lines.WORK_USED(title=last.title, work=need.card.title)
     return None

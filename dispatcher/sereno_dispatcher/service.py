@@ -43,6 +43,7 @@ class Dispatcher:
         self._changed: set[str] = set()
         self._due = math.inf
         self._pruned = ""
+        self._last_pass = Now(0, 0)
         self._remarks = Remarks()
         self._logged: dict[str, str] = {}
 
@@ -60,6 +61,9 @@ class Dispatcher:
         return [self.context.topics.event("+")]
 
     def step(self, now: Now, wakeup: Wakeup) -> float:
+        if now.slept_since(self._last_pass):
+            self.workspace.history.moments.put("woke", now.wall)
+        self._last_pass = now
         thorough = wakeup.sweep or now.wall >= self._due
         if wakeup.sweep:
             self.fork_server.ensure()

@@ -10,12 +10,14 @@ import click
 from sereno.config.edit import editing
 from sereno.config.load import load_config
 from sereno.errors import SerenoError
+from sereno.home import trial_push
 from sereno.home.folder import Home
 from sereno.text.catalogue import pushes
 from sereno.text.times import DAY
 from sereno.workspace.workspace import Workspace
+from sereno_notifier.push.failure import Cause
 from sereno_notifier.push.message import Entry, Push
-from sereno_notifier.push.send import UNKNOWN_URL, send
+from sereno_notifier.push.send import check, send
 from sereno_notifier.report.write import Report
 
 
@@ -45,15 +47,18 @@ def phone(url: str | None, server: str) -> None:
     config = load_config(home)
     url = url.strip() if url else _topic(server.rstrip("/"), config.notifier.urls)
     test = Entry(pushes.TEST.worded(config.language), pushes.TEST_TEXT.worded(config.language))
-    error = send(url, Push(f"Sereno {config.name}", [test]))
-    if error == UNKNOWN_URL:
-        raise SerenoError(f"Not saved: {error}. It should look like ntfys://ntfy.sh/TOPIC or pover://USER@TOKEN.")
+    is_running = home.holder("notifier") is not None
+    failure = check(url) if is_running else send(url, Push(f"Sereno {config.name}", [test]))
+    if failure and failure.cause is Cause.UNKNOWN_URL:
+        raise SerenoError(
+            f"Not saved: {failure.text}. It should look like ntfys://ntfy.sh/TOPIC or pover://USER@TOKEN."
+        )
     if url not in config.notifier.urls:
         with editing(home) as document:
             document.setdefault("notifier", {})["urls"] = [*config.notifier.urls, url]
-    if error:
-        raise SerenoError(f"Saved, but the test failed: {error}. Check the network, and the URL in {home.config_file}.")
-    click.echo("Saved, and a test is on its way. A running Sereno starts using it by itself.")
+    if error := trial_push.through_service(home) if is_running else failure.text if failure else "":
+        raise SerenoError(f"Saved, but the test failed: {error}. The URL is in {home.config_file}.")
+    click.echo("Saved, and the running Sereno has sent a test." if is_running else "Saved, and a test is on its way.")
 
 
 def _topic(server: str, saved: tuple[str, ...]) -> str:

@@ -5,10 +5,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from sereno.home import heartbeats
-from sereno.home.alerts import ActiveAlerts, Alert
+from sereno.config.load import load_config
+from sereno.home import heartbeats, trial_push
+from sereno.home.alerts import ActiveAlerts, Alert, Kind
 from sereno.service.loop import ServiceContext, Wakeup, serve
-from sereno.text.times import Now
+from sereno.text.catalogue import pushes
+from sereno.text.times import DAY, Now
 from sereno_notifier.push.destination import Destination
 from sereno_notifier.push.send import note_down, send
 from sereno_notifier.report.timer import Morning
@@ -39,7 +41,7 @@ class Notifier:
         self.published = ActiveAlerts.load(context.home) or self.published  # a lost file clears nothing
         if context.home_error:  # no beat can be written, so none can be believed
             own = [heartbeats.unwritable_alert(context.home, context.home_error, self.config.language, now)]
-        known = (*self.published.alerts, *self.published.results, *self.morning.pushes, *own)
+        known = (*self.published.alerts, *self.published.results, *self.morning.pushes, *self._test(), *own)
         # The watchdog and this process may each find the home unwritable, and that is one alert.
         active = list(
             {each.id: replace(each, since=0) if each.id == heartbeats.HOME_ALERT else each for each in known}.values()
@@ -49,6 +51,18 @@ class Notifier:
         context.warning = "; ".join(errors)
         context.cut_off = len(errors) == len(self.destinations)
         return wait
+
+    def _test(self) -> list[Alert]:
+        """The one that `sereno phone` or `sereno service install` has asked for, until every destination has had it."""
+        home, words = self.context.home, self.context.words
+        asked = home.load(trial_push.FILE, float)
+        if asked is None or load_config(home, or_last_good=True).notifier.urls != self.config.notifier.urls:
+            return []  # none; or it is for a new destination, with which this process is about to start afresh
+        test = Alert("test", Kind.TEST, words(pushes.TEST), words(pushes.TEST_TEXT), asked, once=True)
+        if all(each.has_had(test) for each in self.destinations) or self.context.clock() - asked > DAY:
+            home.delete(trial_push.FILE)
+            return []
+        return [test]
 
     def close(self) -> None:
         deadline = time.monotonic() + 10  # apprise gives up after eight

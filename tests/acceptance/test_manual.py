@@ -15,7 +15,7 @@ from harness.world import until
 from sereno.board.phases import Phase
 from sereno.config.load import parse_config
 from sereno.home.folder import Home
-from sereno.text.schedule import parse_schedule
+from sereno.schedule.parse import parse_schedule
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}

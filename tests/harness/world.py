@@ -38,7 +38,13 @@ for script in "$scripts/$title.sh" "$scripts/${title%% 2[0-9][0-9][0-9]-*}.sh" "
 done
 """
 QUICK = {
-    "dispatcher": {"settle": "0s", "retry_after": "0s", "grace": "0.5s", "default_profile": "worker"},
+    "dispatcher": {
+        "settle": "0s",
+        "retry_after": "0s",
+        "grace": "0.5s",
+        "awake_for": "0s",
+        "default_profile": "worker",
+    },
     "watchdog": {"invalid_after": "0.3s", "heartbeat_every": "1s", "heartbeat_cold": "30s"},
     "notifier": {"group_for": "0.3s", "report_at": "", "max_per_hour": 1000},
 }

@@ -11,8 +11,8 @@ from sereno.board import card
 from sereno.notes import body, header
 from sereno.notes.body import LogLine
 from sereno.notes.edit import Edit, apply
+from sereno.schedule.parse import parse_schedule
 from sereno.text import escape
-from sereno.text.schedule import parse_schedule
 from sereno.text.vocabulary import Column, Field, Language
 from sereno_notifier.push.message import Entry, Push
 

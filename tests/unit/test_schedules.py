@@ -5,8 +5,8 @@ from itertools import islice
 import pytest
 
 from harness.world import FINISH, HANG
+from sereno.schedule.parse import parse_schedule
 from sereno.text import times
-from sereno.text.schedule import parse_schedule
 from sereno.text.times import DAY, HOUR
 
 

@@ -60,6 +60,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     cost: float = 0.0
     last_run: float | None = None
     run_again: bool = False
+    foreign_date: tuple[str, float] | None = None  # a field of another tool's that would put it off
     state: State | None = None  # its `sereno` field
     has_state_field: bool = False  # even one that belongs to another id
     claim_mark: str = ""
@@ -199,11 +200,11 @@ def parse(path: str, column: Column, signature: Signature, data: bytes) -> Card:
     if len(data) > files.MAX_BYTES and len(content.instructions.encode()) > files.MAX_BYTES:
         flaw = Flaw(0, flaws.TOO_LARGE)
     fingerprint = "" if card.id else f"{crc32(data):x} {len(data)} {signature[2]}"
-    return replace(card, flaw=flaw, digest=_digest(content.instructions), fingerprint=fingerprint)
+    return replace(card, flaw=flaw, digest=digest_of(content.instructions), fingerprint=fingerprint)
 
 
 def _with_fields(card: Card, values: Fields[Field]) -> Card:
-    if not values.entries:
+    if not (values.entries or values.others):
         return card
     card_id = values.text(Field.ID)
     blocked = _blocking_text(values)
@@ -230,6 +231,7 @@ def _with_fields(card: Card, values: Fields[Field]) -> Card:
         cost=values.dollars(Field.COST) or 0.0,
         last_run=values.moment(Field.LAST_RUN),
         run_again=values.flag(Field.RUN_AGAIN),
+        foreign_date=near_misses.foreign_date(values.others),
         state=_state(values, card_id),
         has_state_field=Field.SERENO in values.entries,
         claim_mark=state_field.claim_mark(values.text(Field.CLAIMED)),
@@ -269,7 +271,7 @@ def _with_log(card: Card, log: list[LogLine]) -> Card:
     )
 
 
-def _digest(instructions: str) -> str:
+def digest_of(instructions: str) -> str:
     if "[" in instructions:  # ticking a box, and the date that the Tasks plugin adds, change nothing
         instructions = re.sub(r"✅ \d{4}-\d\d-\d\d", "", re.sub(r"\[[xX/-]\]", "[]", instructions))
     words = "".join(_LAYOUT.sub("", instructions).split())

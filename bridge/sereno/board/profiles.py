@@ -120,6 +120,7 @@ class Profiles:
         if not runner:
             values.reject(ProfileField.RUNNER, flaws.A_RUNNER(names=", ".join(self.config.runners)))
         model = values.text(ProfileField.MODEL)
+        model = "" if squash(model) in ("inherit", "default", "none") else model  # the CLI's own
         if model and not re.fullmatch(r"\w[\w.:/@\[\]-]{0,199}", model):
             values.reject(ProfileField.MODEL, flaws.A_MODEL)
         profile = replace(

@@ -35,7 +35,7 @@ class BoardWriter:
         self.language = board.language
         self.touched: set[str] = set()
         self.limit: WriteLimit | None = None  # set by a process that writes of its own accord
-        self._spare = f"{board.root}/.sereno.tmp"
+        self._spare = f"{board.root}/{disk.SCRATCH}.tmp"
         self._locked = False
 
     def tidy(self, text: Text) -> str:

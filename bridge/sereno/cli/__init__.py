@@ -6,6 +6,10 @@ import sys
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit(
+            "Sereno runs on Linux and macOS. On Windows, install it under WSL: see docs/second-machine.md#windows."
+        )
     gc.disable()  # a command that goes on for long turns it on again
     from sereno.cli.app import sereno
 

@@ -15,6 +15,7 @@ from sereno.cli.status import of_service
 from sereno.config import programs
 from sereno.config.kinds import MODELS
 from sereno.config.load import load_config
+from sereno.config.variables import variables
 from sereno.errors import SerenoError, explain
 from sereno.home.folder import Home
 from sereno.home.runs import RunnerFault
@@ -62,7 +63,20 @@ def _runner(workspace: Workspace, name: str) -> str:
         raise SerenoError(f"{error}. Install it, or mend [runners.{name}].") from None
     if (pause := workspace.history.pauses.get(name)) and pause.fault is not RunnerFault.PROGRAM:
         raise SerenoError(f"it is paused: {pause.detail} `sereno retry CARD` tries it at once.")
-    return program
+    runner = workspace.config.runners[name]
+    if runner.abilities.account is None:
+        return program
+    here, as_service = (runner.abilities.account({**base, **variables(runner)}) for base in (os.environ, _bare()))
+    other = (
+        ""
+        if here == as_service
+        else f" As a service, without this terminal's variables, it uses {as_service.description}."
+    )
+    return f"{program}. A run uses {here.description}.{other}"
+
+
+def _bare() -> dict[str, str]:
+    return {"HOME": os.path.expanduser("~")}
 
 
 def _destinations(workspace: Workspace) -> str:

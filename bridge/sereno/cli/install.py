@@ -11,10 +11,13 @@ import click
 
 from sereno.config.load import load_config
 from sereno.errors import SerenoError
-from sereno.home import spawn
+from sereno.home import spawn, trial_push
 from sereno.home.folder import Home
 from sereno.home.spawn import Program
+from sereno.system import disk
 
+_EXIT_TIMEOUT = 70
+_BOOTSTRAP_TIMEOUT = 10.0
 _SYSTEMD = """\
 [Unit]
 Description=Sereno, for the board {name}
@@ -79,7 +82,7 @@ class Unit:
             "KeepAlive": True,
             "AbandonProcessGroup": True,
             "MaterializeDatalessFiles": True,
-            "ExitTimeOut": 70,
+            "ExitTimeOut": _EXIT_TIMEOUT,
             "StandardErrorPath": self.home.path("launchd.log"),
         }
         return plistlib.dumps(settings).decode()
@@ -104,12 +107,28 @@ class Unit:
         if self.file.exists() and not self._is_ours:
             raise SerenoError(f"{self.file} serves another home. Give this one another `name` in its config.")
         if self.file.exists() and start:
-            _perform(self.steps(starting=False))
+            self.stop()
         self.file.parent.mkdir(parents=True, exist_ok=True)
         self.file.write_text(self.text())
         click.echo(f"Wrote {self.file}.")
-        if start and (failure := _perform(self.steps(starting=True))):
+        if start and (failure := self._start()):
             raise SerenoError(f"It is not set to run yet: {failure}\nRun that yourself, from a normal login session.")
+
+    def stop(self) -> str | None:
+        """`launchctl bootout` returns before the job has gone, which takes as long as its runs take to end."""
+        failure = _perform(self.steps(starting=False))
+        if self.launchd:
+            is_loaded = [["launchctl", "print", f"gui/{os.getuid()}/{self.label}"]]
+            disk.wait_until(lambda: _perform(is_loaded), _EXIT_TIMEOUT + 5, 0.2)
+        return failure
+
+    def _start(self) -> str | None:
+        """For a moment after that, `bootstrap` can still fail."""
+        first, *others = self.steps(starting=True)
+        for _ in disk.polling(_BOOTSTRAP_TIMEOUT if self.launchd else 0, 0.5):
+            if (failure := _perform([first])) is None:
+                return _perform(others)
+        return failure
 
 
 def _quoted(word: str) -> str:
@@ -150,13 +169,19 @@ def service() -> None:
 def install(show: str | None, start: bool) -> None:
     """Write the unit, and start it."""
     home = Home.find()
-    name = load_config(home).name
+    config = load_config(home)
     if show:
-        click.echo(Unit(home, name, show == "launchd").text(), nl=False)
+        click.echo(Unit(home, config.name, show == "launchd").text(), nl=False)
         return
+    was_running = home.holder("up") and not Unit.here(home).is_installed
     Unit.here(home).install(start=start)
     if start:
         click.echo("Sereno now starts by itself, once any `sereno up` of yours has ended. See `sereno status`.")
+    if start and config.notifier.urls and not was_running:
+        # A service can be refused what a terminal is allowed, such as the local network on macOS.
+        if failure := trial_push.through_service(home):
+            raise SerenoError(f"The service could not send its test: {failure}.")
+        click.echo("It has sent a test to your phone.")
 
 
 @service.command()
@@ -165,6 +190,6 @@ def uninstall() -> None:
     unit = Unit.here(Home.find())
     if not unit.is_installed:
         raise SerenoError(f"No service is installed for this home: there is no {unit.file} that names it.")
-    failure = _perform(unit.steps(starting=False))
+    failure = unit.stop()
     unit.file.unlink()
     click.echo(f"Removed {unit.file}." + (f" If it still runs, use `sereno down`: {failure}" if failure else ""))

@@ -3,9 +3,9 @@
 import os
 import shutil
 
-from sereno.config.redaction import variables
 from sereno.config.schema import Runner
 from sereno.config.trust import is_inside
+from sereno.config.variables import variables
 from sereno.errors import SerenoError
 from sereno.home.folder import Home
 from sereno.text.catalogue import outcomes

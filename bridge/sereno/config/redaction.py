@@ -8,10 +8,10 @@ from urllib.parse import unquote, urlsplit
 
 import msgspec
 
-from sereno.config.schema import Config, Runner
-from sereno.errors import SerenoError, cause_of
+from sereno.config.schema import Config
+from sereno.config.variables import variables
+from sereno.errors import SerenoError
 from sereno.home.folder import Home, inside_run
-from sereno.text.catalogue import troubles
 
 REDACTED = "[redacted]"
 MIN_VARIABLE = 16
@@ -20,21 +20,6 @@ MIN_VARIABLE = 16
 class PrivateBroker(msgspec.Struct, frozen=True):
     port: int
     password: str
-
-
-def variables(runner: Runner) -> dict[str, str]:
-    """A runner's own variables: those of its `env_file`, then its `env`."""
-    if not runner.env_file:
-        return runner.env
-    from dotenv import dotenv_values
-
-    try:
-        with open(runner.env_file, encoding="utf-8-sig") as file:
-            listed = dotenv_values(stream=file, interpolate=False)
-    except (OSError, UnicodeDecodeError) as error:
-        cause = cause_of(error) if isinstance(error, OSError) else troubles.NOT_UTF8
-        raise SerenoError(troubles.ENV_FILE_UNREADABLE(path=runner.env_file, cause=cause)) from None
-    return {name: value for name, value in listed.items() if value is not None} | runner.env
 
 
 class Redactor:
@@ -66,12 +51,12 @@ class Redactor:
         values = [
             value
             for name, value in os.environ.items()
-            if re.fullmatch(r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|AWS)_.*(KEY|TOKEN|SECRET).*", name)
+            if re.fullmatch(r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|AWS|AZURE|GOOGLE|CLOUDSDK)_.*(KEY|TOKEN|SECRET).*", name)
         ]
         for runner in config.runners.values():
             values += runner.env.values()
             with suppress(SerenoError):  # the launch reports it
-                own = variables(runner)
+                own = variables(runner, strict=False)
                 # An agent keeps the value that it started with, though the file may have changed since.
                 values += [*own.values(), *(os.environ.get(name, "") for name in own if inside_run())]
         redactor = cls(secrets)

@@ -32,6 +32,7 @@ class Dispatcher(Struct, frozen=True):
     retry_after: Duration = 60.0
     timeout: Period = HOUR
     grace: Duration = 10.0
+    awake_for: Duration = 90.0
     max_cost_usd: Dollars = 5.0
     daily_budget_usd: Dollars = 50.0
     daily_runs: Annotated[int, Meta(ge=0)] = 100

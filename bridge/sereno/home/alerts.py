@@ -28,10 +28,11 @@ class Kind(Term):
     CLEARED = "cleared", "all clear", "resuelto"
     RESULT = "result", "resultado"
     REPORT = "report", "morning report", "informe de la mañana"
+    TEST = "test", "prueba"
 
 
 URGENT = (Kind.HEARTBEAT, Kind.VAULT)
-NEWS = (Kind.CLEARED, Kind.RESULT, Kind.REPORT)  # these reach the phone, and never the alert topics
+NEWS = (Kind.CLEARED, Kind.RESULT, Kind.REPORT, Kind.TEST)  # these reach the phone, and never the alert topics
 ASLEEP, STOPPED = "asleep", "Sereno"  # outages of everything
 
 

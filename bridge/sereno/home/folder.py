@@ -100,7 +100,7 @@ class Home(Store):
         return self.path("config.toml")
 
     def expand(self, path: str) -> str:
-        return os.path.join(self.root, os.path.expanduser(path))
+        return os.path.join(self.root, os.path.expanduser(os.path.expandvars(path)))
 
     def occupy(self, role: str) -> int:
         """Be this home's only `role` until the process ends. Returns the descriptor that holds the lock."""

@@ -72,6 +72,7 @@ class ScheduleRecord(Struct, frozen=True):
     path: str
     words: str  # its `schedule` when last seen; empty while it is paused
     last_slot: float = 0.0
+    understood: bool = False  # its slots have been checked against how `words` is read today
     removed: float | None = None
     skipped: int = 0  # the slots skipped in a row, the first of them, and the log line that tells of them
     first_skipped: float = 0.0
@@ -176,6 +177,11 @@ class History:
     def transactions(self) -> Records[str]:
         """The responses to the bus requests that have acted, by their verb and their `transaction`."""
         return Records(self, "transaction", str)
+
+    @property
+    def moments(self) -> Records[float]:
+        """When something last happened to the machine, such as "woke"."""
+        return Records(self, "moment", float)
 
     @property
     def topics(self) -> Records[str]:

@@ -124,7 +124,8 @@ class Verdict(Struct, frozen=True):
 
 JOB, STARTED, STOP, EXIT, REPORT = "job.json", "started.json", "stop.json", "exit.json", "account.json"
 VERDICT, MILESTONE, ADDED = "agent/verdict.json", "agent/milestone.json", "agent/added.json"
-TRANSCRIPT, PROMPT, LOCK = "transcript.log", "prompt.md", "lock"
+TRANSCRIPT, PROMPT, INSTRUCTIONS, LOCK = "transcript.log", "prompt.md", "instructions.json", "lock"
+DESCENDANTS = "descendants.json"
 SET_ASIDE = "set-aside"  # its card was moved to pending by Sereno, and not by its owner
 BOOKED = "parked"  # dead and charged: it holds no worker, though its card may not have been told yet
 

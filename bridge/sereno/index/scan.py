@@ -20,7 +20,7 @@ from sereno.index import cache
 from sereno.index.table import Cards, CardTable
 from sereno.system import disk
 from sereno.text.catalogue import flaws, troubles
-from sereno.text.vocabulary import Column
+from sereno.text.vocabulary import Column, fold
 
 MAX_DONE_IN_MEMORY = 500
 _DATALESS = 0x40000000  # macOS: the file's content is in the cloud, and reading it would block
@@ -92,7 +92,7 @@ class Index:
         differences = self._differences()
         if None in differences.values():  # it may have moved into a folder already listed
             differences = self._differences()
-        self._check_twins(differences)
+        self._check_twins(differences, but_for=[path for path, card in differences.items() if card is None])
         return self._commit(differences)
 
     def look(self, paths: Iterable[str]) -> list[Change]:
@@ -104,15 +104,22 @@ class Index:
             for folder in self.board.columns():
                 self._check(f"{folder}/{self.board.within_column(path)}", differences)
         self._check_twins(differences)
-        if any(change.new is None for change in self._paired(differences)):
+        if self._differs_only_by_case(differences) or any(each.new is None for each in self._paired(differences)):
             return self.sweep()
         return self._commit(differences)
 
-    def _check_twins(self, differences: dict[str, Card | None]) -> None:
+    def _differs_only_by_case(self, differences: dict[str, Card | None]) -> bool:
+        """On a disk that ignores case, a renamed file still answers to its old name. Only a listing tells the truth."""
+        arrived = [card for path, card in differences.items() if card and not self.get(path)]
+        paths = {twin.path for card in arrived for twin in (card, *self.named(card.name))}
+        return len(set(map(fold, paths))) < len(paths)
+
+    def _check_twins(self, differences: dict[str, Card | None], but_for: Iterable[str] = ()) -> None:
         """A card met in a new place may only have been seen twice, on its way there."""
+        gone = set(but_for)
         for card in [card for path, card in differences.items() if card and not self.get(path)]:
-            for twin in {*self.with_key(card.key), *self.named(card.name)}:
-                self._check(twin.path, differences)
+            for path in {twin.path for twin in (*self.with_key(card.key), *self.named(card.name))} - gone:
+                self._check(path, differences)
 
     def _check(self, path: str, differences: dict[str, Card | None]) -> None:
         column = self.board.column_of(path)

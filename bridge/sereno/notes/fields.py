@@ -20,6 +20,12 @@ Choice = TypeVar("Choice", bound=Term)
 T = TypeVar("T")
 
 
+def moment_in(text: str) -> float:
+    """A date, or a link to a daily note in any folder."""
+    name = target(text).removesuffix(".md")
+    return times.moment(name.rpartition("/")[2] if re.search(r"/\d{4}-\d\d-\d\d[^/]*$", name) else name)
+
+
 def _items(text: str) -> list[str]:
     links = re.findall(r"!?\[\[[^\[\]]+\]\]", text)
     return links if links and not re.sub(r"!?\[\[[^\[\]]+\]\]|[,; ]", "", text) else [text]
@@ -58,7 +64,8 @@ class Fields(Generic[Key]):
 
     def name(self, key: Key) -> str:
         """Text that names a note, and so may be a link to it."""
-        return target(self.text(key)) if key in self.entries else ""
+        entry = self.entries.get(key)
+        return target(self.text(key) or " ".join(entry.hashtags)) if entry else ""
 
     def links(self, key: Key) -> tuple[str, ...]:
         return tuple(item for text in self._all(key) for item in _items(text)) if key in self.entries else ()
@@ -71,10 +78,11 @@ class Fields(Generic[Key]):
     def tags(self, key: Key) -> tuple[str, ...]:
         if key not in self.entries or self.entries[key].value is None:
             return ()
-        return tuple(tag.lstrip("#") for words in self.words(key) for tag in words.split())
+        typed = [tag for words in self.words(key) for tag in words.split()] + list(self.entries[key].hashtags)
+        return tuple(dict.fromkeys(filter(None, (tag.strip("#[]“”‘’") for tag in typed))))
 
     def typed(self, key: Key, convert: Callable[[str], T], expected: Message) -> T | None:
-        text = self.text(key).strip("[]“”‘’«»") if key in self.entries else ""
+        text = self.name(key).strip("[]")
         try:
             return convert(text) if text else None
         except times.AmbiguousDate:
@@ -98,7 +106,7 @@ class Fields(Generic[Key]):
         return self.choice(key, Answer) is Answer.YES
 
     def moment(self, key: Key) -> float | None:
-        return self.typed(key, times.moment, flaws.A_DATE)
+        return self.typed(key, moment_in, flaws.A_DATE)
 
     def duration(self, key: Key) -> float | None:
         return self.typed(key, times.duration, flaws.A_DURATION)

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sereno.errors import Flawed
 from sereno.text.catalogue import flaws
@@ -29,6 +30,7 @@ class Entry(Struct, frozen=True):
     colon: int
     value_start: int
     end: int
+    hashtags: tuple[str, ...] = ()  # on its lines, where YAML takes them for comments
 
 
 class Header(Struct, frozen=True):
@@ -112,14 +114,22 @@ class _Parser:
         if root.flow_style:
             last = [entry.end for entry in entries.values()] or [self.offset + root.end_mark.index]  # type: ignore[union-attr]
             end = last[-1]
-        return Header(tuple(entries.values()), body, True, end, bool(root.flow_style))
+        return Header(self.with_hashtags(list(entries.values())), body, True, end, bool(root.flow_style))
+
+    def with_hashtags(self, entries: list[Entry]) -> tuple[Entry, ...]:
+        if "#" not in self.source:
+            return tuple(entries)
+        ends = [entry.start - self.offset for entry in entries[1:]] + [len(self.source)]
+        texts = (self.source[entry.colon - self.offset : end] for entry, end in zip(entries, ends, strict=False))
+        return tuple(replace(entry, hashtags=_hashtags(text)) for entry, text in zip(entries, texts, strict=True))
 
     def entry(self, key: _Node, value: _Node) -> Entry:
         colon = self.source.find(":", key.end, value.start + 1) + 1
         if not colon or not isinstance(key.value, str) or self.source[key.end : colon - 1].strip(" \t"):
             raise self.invalid(key.start)
         spots = (key.start, colon, max(colon, value.start), max(colon, value.end))
-        return Entry(key.value, value.value, self.line(key.start), *(self.offset + at for at in spots))
+        start, colon, value_start, value_end = (self.offset + at for at in spots)
+        return Entry(key.value, value.value, self.line(key.start), start, colon, value_start, value_end)
 
     def node(self, event: Any, depth: int) -> _Node:
         start, end = event.start_mark.index, event.end_mark.index
@@ -168,6 +178,14 @@ class _Parser:
         return Flawed(number, _hint(lines[number - 2].rstrip()))
 
 
+def _hashtags(text: str) -> tuple[str, ...]:
+    """On the key's own line, or in its list's items. A # with a space after it starts a real comment."""
+    first, *others = text.split("\n")
+    lines = [first, *(line for line in others if line.lstrip().startswith("- "))]
+    unquoted = (re.sub(r"\"[^\"]*\"|'[^']*'", "", line).partition("# ")[0] for line in lines)
+    return tuple(tag for line in unquoted for tag in re.findall(r"(?<=[\s,])#([\w/-]+)", line))
+
+
 def _hint(line: str) -> Message:
     key, colon, value = (clipped(part.strip(), 60) for part in line.partition(":"))
     if "{{" in line or "<%" in line:
@@ -178,6 +196,8 @@ def _hint(line: str) -> Message:
         return flaws.TAB_INDENT
     if line.count("[[") > 1:
         return flaws.LINKS_NEED_LIST(key=key if colon else "after")
+    if colon and re.match(r"\[.*#\w", value) and not value.startswith("[["):
+        return flaws.TAGS_WITHOUT_HASH(key=key, value=value.replace("#", ""))
     if colon and value and ": " not in line:
         return flaws.COLON_NEEDS_SPACE(key=key, value=value)
     if colon and value and line.isprintable() and not line.startswith((" ", "-")):

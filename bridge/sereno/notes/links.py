@@ -85,12 +85,13 @@ class Vault:
 
     def shown(self, outputs: Iterable[str]) -> str:
         """As a person reads them: a plain path to a file in the vault becomes a link."""
-        return ", ".join(map(self._linked, outputs))
+        return ", ".join(map(self.linked, outputs))
 
-    def _linked(self, output: str) -> str:
-        inside = self._canonical(output).removeprefix(self.root + "/")
-        linkable = not re.search(r"^[./]|[\[\]|#^]", inside) and os.path.isfile(f"{self.root}/{inside}")
-        return f"[[{inside}]]" if linkable else output
+    def linked(self, output: str) -> str:
+        """A link for a plain path or name of a file that Obsidian shows. Anything else stays as it is."""
+        file = self.resolve(output) if target(output) == output and not is_url(output) else None
+        inside = file.removeprefix(self.root + "/") if file and os.path.isfile(file) else ""
+        return f"[[{inside}]]" if inside and not re.search(r"^[./]|/\.|[\[\]|#^]", inside) else output
 
     def _canonical(self, path: str) -> str:
         """An absolute path may reach the vault through a symbolic link."""

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from sereno.errors import Flaw
 from sereno.notes import body, header
+from sereno.notes.fields import moment_in
 from sereno.notes.header import Entry
+from sereno.notes.links import target
 from sereno.text.catalogue import flaws
 from sereno.text.vocabulary import Answer, Field, Term, squash
 
@@ -14,20 +17,56 @@ _PROPERTY = re.compile(r"[\W_]{0,8}(\w[\w -]{0,30}?)[*_\"' ]*::?(.*)")
 _DASHES = re.compile(r"[\s\ufeff\u200b]*(?:-{2,}|-*[—–][-—–]*|\+\+\+)\s*")
 
 
+# What other task tools call things, without case or separators, and the field of Sereno's that does the same.
+_OTHER_TOOLS = {
+    Field.AFTER: "blockedby dependson dependencies dependency waitingfor waitingon prerequisites "
+    "dependede bloqueadapor",
+    Field.SCHEDULE: "recurrence recurring recurs repeat repeats rrule cron every recurrencia repeticion",
+    Field.NOT_BEFORE: "scheduled scheduleddate scheduledfor scheduledat start startdate starts startafter runat defer "
+    "deferred deferuntil snooze snoozed snoozeuntil snoozeduntil wait waituntil programada inicio",
+    Field.DRAFT: "enabled enable active activa activo activada activado habilitada habilitado",
+}
+_MEANT = {key: field for field, keys in _OTHER_TOOLS.items() for key in keys.split()}
+_HOLDING = re.compile(
+    r"blocked|cancell?ed|pause[d]?|(?:on)?hold|disabled|inactive|suspended|draft|someday|deferred|waiting"
+    r"|(?:pending|awaiting|needs|waitingfor)(?:approval|review)|enespera|borrador|pendientede(?:aprobacion|revision)"
+    r"|(?:bloquead|cancelad|pausad|desactivad|inactiv|suspendid)[ao]"
+)
+
+
 def in_header(others: Iterable[Entry]) -> Flaw | None:
     for entry in others:
         key = squash(entry.key)
         words = [entry.value] if isinstance(entry.value, str) else entry.value or ()
+        answers, meant = set(map(Answer.read, words)), _MEANT.get(key)
         if key in ("kanbanplugin", "excalidrawplugin"):
             return Flaw(entry.line, flaws.PLUGIN_FILE)
-        says_so = key in ("status", "state", "estado") and any(map(_holds, words))
-        if says_so or (Answer.YES in map(Answer.read, words) and (_holds(key) or _misspelt(key))):
+        says_so = key in ("status", "state", "estado") and any(_holds(target(word)) for word in words)
+        switched_off = meant is Field.DRAFT and Answer.NO in answers
+        if says_so or switched_off or (Answer.YES in answers and (_holds(key) or _misspelt(key))):
             return Flaw(entry.line, flaws.SEEMS_TO_HOLD(key=entry.key))
+        is_set = entry.value is None or any(squash(word) not in ("", "none", "never") for word in words)
+        if meant in (Field.AFTER, Field.SCHEDULE) and is_set and answers != {Answer.NO}:
+            return Flaw(entry.line, flaws.OTHER_TOOLS_FIELD(key=entry.key, own=meant))
+        if key == "scheduled" and is_set and _moment(entry) is None and None in answers:  # as a slip for `schedule`
+            return Flaw(entry.line, flaws.OTHER_TOOLS_FIELD(key=entry.key, own=Field.SCHEDULE))
+    return None
+
+
+def foreign_date(others: Iterable[Entry]) -> tuple[str, float] | None:
+    """The latest of the fields by which another tool would put the card off. It matters only while it is to come."""
+    dated = ((entry.key, _moment(entry)) for entry in others if _MEANT.get(squash(entry.key)) is Field.NOT_BEFORE)
+    return max(((key, moment) for key, moment in dated if moment), key=lambda found: found[1], default=None)
+
+
+def _moment(entry: Entry) -> float | None:
+    with suppress(ValueError):
+        return moment_in(entry.value) if isinstance(entry.value, str) else None
     return None
 
 
 def _holds(word: str) -> bool:
-    return bool(re.fullmatch(r"blocked|cancell?ed|paused|(?:on)?hold|(?:bloquead|cancelad|pausad)[ao]", squash(word)))
+    return bool(_HOLDING.fullmatch(squash(word)))
 
 
 def _misspelt(key: str) -> bool:

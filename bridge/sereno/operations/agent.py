@@ -14,8 +14,9 @@ from sereno.errors import SerenoError
 from sereno.home import runs
 from sereno.home.runs import Cause, Run, Stop, Verdict
 from sereno.notes.edit import Edit, Setting
-from sereno.notes.links import is_url, target
+from sereno.notes.links import Vault, is_url, target
 from sereno.rules import gate
+from sereno.rules.edits import was_edited
 from sereno.text.catalogue import log_lines, refusals
 from sereno.text.escape import one_line
 from sereno.text.message import Text
@@ -46,7 +47,7 @@ def log(workspace: Workspace, reference: str | None, text: str) -> Card:
 def done(workspace: Workspace, reference: str | None, outputs: Sequence[str], say: str = "") -> Card:
     named = tuple(dict.fromkeys(_output(workspace, output) for output in outputs if output.strip()))
     with _holding(workspace, reference) as (card, run):
-        _check_may_close(card, run)
+        _check_may_close(card, run, workspace.vault)
         if refusal := gate.refusal(replace(card, outputs=named), Result.DONE, run, workspace):
             raise SerenoError(workspace.words(refusals.REFUSED(cause=refusal)))
         return _record(workspace, card, run, Verdict(Result.DONE, "", named, workspace.writer.tidy(say)), one_line(say))
@@ -55,7 +56,7 @@ def done(workspace: Workspace, reference: str | None, outputs: Sequence[str], sa
 def nothing(workspace: Workspace, reference: str | None, reason: str) -> Card:
     reason = workspace.writer.tidy(_required(reason, "reason"))
     with _holding(workspace, reference) as (card, run):
-        _check_may_close(card, run)
+        _check_may_close(card, run, workspace.vault)
         if refusal := gate.refusal(replace(card, reason=reason), Result.NOTHING, run, workspace):
             _record(
                 workspace, card, run, Verdict(None, workspace.writer.tidy(refusal)), log_lines.NOTHING(detail=reason)
@@ -106,7 +107,7 @@ def _holding(workspace: Workspace, reference: str | None) -> Iterator[tuple[Card
             yield card, runs.live_run(workspace.home, card.run) if phase_of(card) in IN_RUN else None
 
 
-def _check_may_close(card: Card, run: Run | None) -> None:
+def _check_may_close(card: Card, run: Run | None, vault: Vault) -> None:
     step_for(phase_of(card), Event.DONE, card.title)
     if run is None:
         return
@@ -114,7 +115,7 @@ def _check_may_close(card: Card, run: Run | None) -> None:
     by_owner = card.blocked and (verdict is None or verdict.result is not None)
     if by_owner or card.result is Result.CANCELLED or (stop and stop.cause is Cause.MOVED):
         raise SerenoError("The owner has blocked, cancelled or moved this card. Stop working.")
-    if card.digest != run.job.digest and verdict is None:
+    if verdict is None and was_edited(card, run, vault):
         raise SerenoError("The card's instructions have changed since this run began. Stop working.")
 
 
@@ -143,11 +144,11 @@ def _required(text: str, what: str) -> str:
 
 
 def _output(workspace: Workspace, output: str) -> str:
-    """As given; but a URL keeps no secret, and a path from the caller's folder starts at the vault's root."""
+    """A file in the vault becomes a link, which Obsidian keeps true. A URL keeps no secret."""
     output = one_line(output)
     if is_url(target(output)):
         safe = workspace.redact(output)
         return safe if is_url(target(safe)) else f"{target(output).partition(':')[0]}://{safe}"
     if not os.path.isabs(output) and os.path.exists(output) and not os.path.exists(workspace.board.absolute(output)):
-        return os.path.abspath(output).removeprefix(workspace.config.vault + "/")
-    return output
+        output = os.path.abspath(output).removeprefix(workspace.config.vault + "/")
+    return workspace.vault.linked(output)

@@ -8,17 +8,29 @@ from sereno.text.catalogue import waits
 from sereno.text.message import Message
 from sereno.text.vocabulary import Column
 
-_CONFLICT = re.compile(r"\.sync-conflict-\d{8}|\(.*(?:conflicted copy|copia en conflicto|case conflict)")
+# How sync tools name the copy that they make. These are nobody's own words.
+_MARKED = re.compile(
+    r"[._-](?:sync-)?conflict-\d{8}|\(.*(?:conflicted copy|copia en conflicto|case conflict|sfconflict|edit conflict)"
+    r"|\(conflict[o]? \d{4}-\d\d-\d\d[ t]\d\d"
+)
+# These could be, so they count only beside a card whose name they extend.
+_SUFFIX = re.compile(
+    r" ?[(\[](?:conflict(?:ed|o)?|konflikt|conflit)(?:[ _-][^()]*\d[^()]*)?[)\]]$"
+    r"|\.dup\d*$|[._-]conflict(?:ed)?(?:\d*|[._-].*\d.*)$"
+)
 
 
-def is_conflict_copy(card: Card) -> bool:
-    return "conflict" in card.name and bool(_CONFLICT.search(card.name))
+def is_conflict_copy(card: Card, index: Index) -> bool:
+    if "nfl" not in card.name and ".dup" not in card.name:
+        return False
+    suffix = _SUFFIX.search(card.name)
+    return bool(_MARKED.search(card.name) or (suffix and index.named(card.name[: suffix.start()].removesuffix(".md"))))
 
 
 def clash(card: Card, index: Index) -> Message | None:
     """With any card that has its id, or with an open one that has its name."""
     for twin in index.with_key(card.key):
-        if twin.path != card.path and not _is_original(card, twin):
+        if twin.path != card.path and not _is_original(card, twin, index):
             return waits.SAME_ID(path=twin.path)
     for twin in index.open.named(card.name):
         if twin.path != card.path and twin.name == card.name:
@@ -26,6 +38,6 @@ def clash(card: Card, index: Index) -> Message | None:
     return None
 
 
-def _is_original(card: Card, twin: Card) -> bool:
+def _is_original(card: Card, twin: Card, index: Index) -> bool:
     """A schedule keeps firing beside a stray copy of itself, which is the one that is held."""
-    return card.column is Column.SCHEDULED and (is_conflict_copy(twin) or twin.column is not card.column)
+    return card.column is Column.SCHEDULED and (is_conflict_copy(twin, index) or twin.column is not card.column)

@@ -9,7 +9,9 @@ from sereno.rules import duplicates, waits
 from sereno.rules.came_back import recognise
 from sereno.rules.waits import Hold, Wait
 from sereno.text import times
+from sereno.text.catalogue import schedule_errors
 from sereno.text.catalogue import waits as reasons
+from sereno.text.escape import clipped
 from sereno.text.vocabulary import Column, Priority, Result
 from sereno.workspace.state import BoardState
 
@@ -48,6 +50,8 @@ def why_waiting(card: Card, state: BoardState, *, outside: bool = False) -> Hold
     others = waits.for_others(card, state.dependencies, state.is_finished) if card.after else None
     if others and others.wait is Wait.INVALID:
         return others
+    if hold := waits.for_foreign_date(card, state.now):
+        return hold
     if phase is Phase.SCHEDULED:
         return _of_schedule(card, state)
     if card.schedule:
@@ -68,7 +72,7 @@ def came_back(card: Card, state: BoardState) -> OldCopy | None:
 def _unusable(card: Card, state: BoardState) -> Hold | None:
     if card.flaw:
         return Hold(Wait.INVALID, card.flaw.message)
-    if duplicates.is_conflict_copy(card):
+    if duplicates.is_conflict_copy(card, state.index):
         return Hold(Wait.INVALID, reasons.CONFLICT_COPY)
     if card.path in state.remarks.errors:
         return Hold(Wait.INVALID, state.remarks.errors[card.path])
@@ -85,16 +89,17 @@ def _unusable(card: Card, state: BoardState) -> Hold | None:
 
 def _of_schedule(card: Card, state: BoardState) -> Hold | None:
     from sereno.rules import slots
-    from sereno.text.schedule import parse_schedule
+    from sereno.schedule.timetable import Unreadable
 
     try:
-        timetable = parse_schedule(card.schedule)
-    except ValueError:
-        return Hold(Wait.INVALID, reasons.BAD_SCHEDULE(words=card.schedule[:60]))
+        standing = slots.standing(card, state.schedules.get(card.key), state.now)
+    except Unreadable as error:
+        return Hold(Wait.INVALID, schedule_errors.REFUSED(words=clipped(card.schedule, 100), cause=error.cause))
     if card.last_run and slots.is_far_ahead(card.last_run, state.now):
         return Hold(Wait.INVALID, reasons.LAST_RUN_AHEAD(time=times.minute(card.last_run)))
-    slot = timetable.next(slots.owed_after(card, timetable, state.schedules.get(card.key), state.now))
-    return waits.for_slot(slot, state.now) or waits.for_time(card, state.settles_at(card), state.now)
+    if standing.next_slot > state.now:
+        return Hold(Wait.EARLY, standing.in_words(), standing.next_slot)
+    return waits.for_time(card, state.settles_at(card), state.now)
 
 
 def _for_time(card: Card, phase: Phase, state: BoardState) -> Hold | None:
@@ -110,4 +115,5 @@ def _for_runner(profile: Profile, state: BoardState) -> Hold | None:
     hold = waits.for_pause(profile.runner, state.pauses.get(profile.runner), state.working, state.now)
     if hold is None and profiles.runner(profile).is_model:
         hold = waits.for_budget(profiles.cost_cap(profile), state.spending, limits, state.now)
+    hold = hold or waits.for_waking(state.woke, limits.awake_for, state.now)
     return hold or waits.for_worker(profile, state.working, limits.concurrency)

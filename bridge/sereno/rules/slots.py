@@ -1,9 +1,35 @@
-"""Where a schedule stands: the moment after which its slots are still owed."""
+"""Where a schedule stands: its timetable, and the moment after which its slots are still owed."""
+
+import math
+
+from msgspec import Struct
 
 from sereno.board.card import Card
 from sereno.home.history import ScheduleRecord
-from sereno.text.schedule import Timetable
+from sereno.schedule.describe import describe, listed
+from sereno.schedule.parse import parse_schedule
+from sereno.schedule.timetable import Timetable
+from sereno.text import times
+from sereno.text.catalogue import waits
+from sereno.text.message import Message
 from sereno.text.times import WIDEST_ZONE_GAP
+
+
+class Standing(Struct, frozen=True):
+    timetable: Timetable
+    owed_after: float
+
+    @property
+    def next_slot(self) -> float:
+        return self.timetable.next(self.owed_after)
+
+    def in_words(self) -> Message:
+        """How the schedule was understood, and its next three slots."""
+        slots = [times.minute(slot) for slot in self.timetable.upcoming(self.owed_after, 3)]
+        meaning = describe(self.timetable)
+        if len(slots) > 1:
+            return waits.NEXT_SLOTS(time=slots[0], others=listed(slots[1:]), meaning=meaning)
+        return waits.LAST_SLOT(time=slots[0], meaning=meaning) if slots else waits.NO_MORE_SLOTS(meaning=meaning)
 
 
 def is_far_ahead(moment: float, now: float) -> bool:
@@ -11,10 +37,14 @@ def is_far_ahead(moment: float, now: float) -> bool:
     return moment > now + WIDEST_ZONE_GAP
 
 
-def owed_after(schedule: Card, timetable: Timetable, known: ScheduleRecord | None, now: float) -> float:
-    """`last_run` is a local time, which git can roll back and a change of zone shifts. The history has the instant."""
-    last = schedule.last_run or now
+def standing(schedule: Card, known: ScheduleRecord | None, now: float) -> Standing:
+    """Raises Unreadable. `last_run` is a local time, which git can roll back and a change of zone shifts; the history
+    has the instant."""
+    timetable, last = parse_schedule(schedule.schedule), schedule.last_run or now
     fired = known.last_slot if known and schedule.last_run and not is_far_ahead(known.last_slot, now) else 0.0
     moved_west = fired and last > now and last - fired <= WIDEST_ZONE_GAP
-    last = fired if moved_west and not timetable.follows_the_zone else max(last, fired)
-    return max(last, schedule.not_before or 0)
+    owed_after = fired if moved_west and not timetable.follows_the_zone else max(last, fired)
+    earliest = schedule.not_before or -math.inf
+    # A cycle goes by the local date, so it counts from the card's own time unless that has been rolled back.
+    counted_from = max(fired if fired - last > WIDEST_ZONE_GAP else last, earliest)
+    return Standing(timetable.counted_from(counted_from), max(owed_after, earliest - 1))

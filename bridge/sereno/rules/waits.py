@@ -102,8 +102,17 @@ def for_retry(card: Card, phase: Phase, ended: float, retry_after: float, now: f
     return _until(Wait.RETRY, waits.RETRY_AT, due) if phase is Phase.RETRYING and due > now else None
 
 
-def for_slot(slot: float, now: float) -> Hold | None:
-    return _until(Wait.EARLY, waits.NEXT_SLOT, slot) if now < slot < math.inf else None
+def for_foreign_date(card: Card, now: float) -> Hold | None:
+    """Another tool's field puts the card off until later than `not_before` does."""
+    if card.foreign_date is None or card.foreign_date[1] <= max(now, card.not_before or 0):
+        return None
+    key, moment = card.foreign_date
+    return Hold(Wait.INVALID, waits.FOREIGN_DATE(key=key, time=times.minute(moment)), moment)
+
+
+def for_waking(woke: float, awake_for: float, now: float) -> Hold | None:
+    """A Mac wakes in the dark for seconds, and nothing keeps it so. A run that began then would be cut off."""
+    return _until(Wait.BUSY, waits.JUST_WOKE, woke + awake_for) if woke <= now < woke + awake_for else None
 
 
 def for_others(card: Card, dependencies: Dependencies, is_finished: Callable[[Card], bool]) -> Hold | None:

@@ -1,4 +1,4 @@
-"""Puts a schedule's phrases together. A clause is some days with their own times, as each half of "mon 9am, fri 5pm"."""
+"""Puts a schedule's phrases together. A clause is days with their own times, as each half of "mon 9am, fri 5pm"."""
 
 import math
 from collections.abc import Iterable
@@ -85,7 +85,7 @@ class _Clause:
         return self.cycle.length * DAY if self.cycle and in_days else self.step
 
     def inherit(self, before: "_Clause") -> None:
-        """ "Weekdays in the morning at 8 and in the evening at 6" names its days once."""
+        """The days are named once in "weekdays in the morning at 8 and in the evening at 6"."""
         if not (self.days or self.cycle):
             if not self.day_part:
                 raise Unreadable(schedule_errors.UNCLEAR_DAYS)
@@ -204,7 +204,7 @@ def _check_together(clauses: list[_Clause]) -> None:
 
 
 def _check_count(clause: _Clause, parts: tuple[Part, ...]) -> None:
-    """ "Twice a week" must go on to name two."""
+    """A schedule that says "twice a week" must go on to name two."""
     if said := _only(each.count for each in clause.phrases):
         daily = not clause.cycle or clause.cycle.unit is Unit.DAY
         days = (len(p.days.places or p.days.dates or p.days.nth_weekdays or p.days.weekdays) or 7 for p in parts)

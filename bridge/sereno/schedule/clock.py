@@ -43,7 +43,14 @@ class Clock(Struct, frozen=True):
         if hour > 23 or minutes > 59 or (shift and minutes) or (hour, shift) == (0, -15):
             raise Unreadable(schedule_errors.BAD_TIME(time=figure))
         parts = tuple(word for word in rest if word in DAY_PARTS)
-        return cls(figure, hour, minutes + shift, parts, figure.isdigit() and len(figure) < 3 and not rest, figure[0] == "0" or hour > 12)
+        return cls(
+            figure,
+            hour,
+            minutes + shift,
+            parts,
+            figure.isdigit() and len(figure) < 3 and not rest,
+            figure[0] == "0" or hour > 12,
+        )
 
     @property
     def is_open(self) -> bool:
@@ -54,7 +61,9 @@ class Clock(Struct, frozen=True):
         """Since midnight. Raises if the words that go with it contradict it."""
         parts = (*self.parts, day_part) if day_part else self.parts
         padded_pm = "pm" in parts and self.hour > 0
-        hours = [self.hour] if not parts or (self.is_24_hours and not padded_pm) else [self.hour % 12, self.hour % 12 + 12]
+        hours = (
+            [self.hour] if not parts or (self.is_24_hours and not padded_pm) else [self.hour % 12, self.hour % 12 + 12]
+        )
         fitting = [hour for hour in hours if all(hour in DAY_PARTS[part] for part in parts)]
         if len(fitting) != 1:
             raise Unreadable(schedule_errors.UNCLEAR_TIME(time=self.typed))

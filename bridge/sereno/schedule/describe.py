@@ -43,9 +43,13 @@ def listed(items: Sequence[Text]) -> Text:
 
 def _part(part: Part) -> Message:
     days = _days(part.days)
+    steps = _times(part.times).english == words.EVERY_BETWEEN.english
     if part.days.months:
-        return joined([words.IN_MONTHS(days=days, months=_names(MONTHS, [n - 1 for n in part.days.months])), _times(part.times)], ", ")
-    return joined([days, _times(part.times)])
+        return joined(
+            [words.IN_MONTHS(days=days, months=_names(MONTHS, [n - 1 for n in part.days.months])), _times(part.times)],
+            ", ",
+        )
+    return joined([days, _times(part.times)], ", " if steps else " ")
 
 
 def _days(days: Days) -> Text:
@@ -53,7 +57,9 @@ def _days(days: Days) -> Text:
     by_week += [words.ON_NTH(nth=_nth(place), day=_names(WEEKDAYS, [day])) for place, day in days.nth_weekdays]
     counted = [str(date) for date in days.dates if date > 0]
     by_date: list[Text] = [words.ON_DATES(days=listed(counted))] if counted else []
-    by_date += [words.ON_LAST_DAY if date == -1 else words.ON_DAY_FROM_END(day=-date) for date in days.dates if date < 0]
+    by_date += [
+        words.ON_LAST_DAY if date == -1 else words.ON_DAY_FROM_END(day=-date) for date in days.dates if date < 0
+    ]
     text = listed(by_date or by_week or [words.EVERY_DAY])
     text = words.IF_ALSO(days=text, other=listed(by_week)) if by_date and by_week else text
     return words.ON_NTH_OF_THESE(nth=listed(list(map(_nth, days.places))), days=text) if days.places else text

@@ -12,6 +12,7 @@ from sereno.text.vocabulary import MONTHS, WEEKDAYS
 DAY_TOKENS = [names[0][:3] for names in WEEKDAYS]
 MONTH_TOKENS = [names[0] for names in MONTHS]
 
+_THE_MONTH = r"(?:the |each |every |cada )?(?:month|mes)\b"
 # Tried in order, before the single words. Each is rewritten in words of the table below.
 _IDIOMS = {
     r"(?<=\d) ?([ap])\. ?m\b\.?": r"\1m",
@@ -24,13 +25,14 @@ _IDIOMS = {
     r"\b(?:quarter[ -](?:of an[ -])?hour|cuarto de hora)\b": "15 min",
     r"\bhalf[ -]hourly\b": "every 30 min",
     r"(?<=every )hour and a half|(?<=cada )hora y media": "90 min",
-    r"\b(?:(?:entre|de) semana|dias? (?:entre semana|de diario|de (?:la )?semana))\b(?<!fin de semana)(?<!fines de semana)": "weekdays",
+    r"\b(?:(?:entre|de) semana|dias? (?:entre semana|de diario|de (?:la )?semana))\b"
+    r"(?<!fin de semana)(?<!fines de semana)": "weekdays",
     r"\b(?:(?:business|working|work|week)[ -]days?|dias? (?:laborables?|laborales?|habil(?:es)?))\b": "weekday",
     r"\bfin(?:es)? de semana\b": "weekend",
     r"\bday of the week\b": "day",
     r"\b(?:un dia si,? y? ?otro no|en dias alternos|dias alternos|(?:on )?alternate days)\b": "every 2 days",
-    r"\b(?:(?:at )?(?:the )?end of|(?:a )?fin(?:al|ales)? del?) (?:the |each |every |cada )?(month|mes)\b": "last day of month",
-    r"\b(?:(?:at )?(?:the )?(?:start|beginning) of|(?:a )?primeros de) (?:the |each |every |cada )?(month|mes)\b": "1st of month",
+    rf"\b(?:(?:at )?(?:the )?end of|(?:a )?fin(?:al|ales)? del?) {_THE_MONTH}": "last day of month",
+    rf"\b(?:(?:at )?(?:the )?(?:start|beginning) of|(?:a )?primeros de) {_THE_MONTH}": "1st of month",
     r"\b(?:once|una vez) (?:a |an |per |each |every |al |a la |por |cada )": "every ",
     r"\bonce (?=daily|weekly|monthly)": "",
     r"\btwice\b": "2 times",
@@ -41,6 +43,7 @@ _IDIOMS = {
     r"\b(?:at |al? )?(?:12(?::00)? (?:del? (?:la )?)?)?(?:noon|midday|mediodia)\b": "at 12pm",
     r"\b(?:at |a (?:la )?)?(?:12(?::00)? )?(?:midnight|medianoche)\b": "at 12am",
     r"\blas at\b": "at",
+    r"\btodos los dias\b": "daily",
     r"\blas? (?=\d|una|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|once|doce)": "at ",
     r"\b(?:el|los) (?=\d)": "on ",
     r"\by media\b": "+30",
@@ -48,8 +51,8 @@ _IDIOMS = {
     r"\bmenos cuarto\b": "+-15",
 }
 _NUMBERS = (
-    "one un una uno, two dos, three tres, four cuatro, five cinco, six seis, seven siete, eight ocho, nine nueve, ten diez, "
-    "eleven once, twelve doce"
+    "one un una uno, two dos, three tres, four cuatro, five cinco, six seis, seven siete, eight ocho, nine nueve, "
+    "ten diez, eleven once, twelve doce"
 )
 _SPELLINGS = {
     "": "the el la los las",
@@ -113,7 +116,9 @@ _SPELLINGS = {
     "#15": "fifteenth",
     "#-1": "last final ultimo ultima ultimos",
     **{str(number): words for number, words in enumerate(_NUMBERS.split(", "), 1)},
-    **{"15": "fifteen quince", "20": "twenty veinte", "30": "thirty treinta"},
+    "15": "fifteen quince",
+    "20": "twenty veinte",
+    "30": "thirty treinta",
     **{names[0]: " ".join(names) for names in MONTHS},
     **{names[0][:3]: " ".join([*names, f"{names[0]}s", f"{names[1]}s"]) for names in WEEKDAYS},
 }
@@ -137,7 +142,9 @@ def tokens(words: str) -> list[Token]:
     found: list[Token] = []
     for piece in _PIECE.finditer(words):
         typed = piece["word"] or piece[0]
-        meaning = f"#{int(piece['ordinal'])}" if piece["ordinal"] else piece["kept"] or piece["number"] or _TOKENS.get(typed)
+        meaning = (
+            f"#{int(piece['ordinal'])}" if piece["ordinal"] else piece["kept"] or piece["number"] or _TOKENS.get(typed)
+        )
         if meaning is None and re.fullmatch(_ZONES, typed):
             raise Unreadable(schedule_errors.TIME_ZONE)
         if meaning is None and typed not in "()":
@@ -147,7 +154,7 @@ def tokens(words: str) -> list[Token]:
 
 
 def _is_march(found: list[Token], place: int) -> bool:
-    """ "mar" is Tuesday in Spanish, unless it stands among months or beside a date."""
+    """In Spanish "mar" is Tuesday, unless it stands among months or beside a date."""
     if found[place].typed != "mar":
         return False
     near = [token.text for token in found[max(0, place - 2) : place + 3] if token.typed != "mar"]

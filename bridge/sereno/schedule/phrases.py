@@ -63,9 +63,10 @@ def _phrase(pattern: str) -> Callable[[Reader], Reader]:
 
 def read(words: str) -> list[Phrase]:
     found = tokens(words)
-    text, position, phrases = "".join(f"{token.text} " for token in found), 0, []
+    text, position = "".join(f"{token.text} " for token in found), 0
+    phrases: list[Phrase] = []
     while position < len(text):
-        start = position + len(re.match("(?:and )*", text[position:])[0]) if phrases else position  # type: ignore[index]
+        start = len(text) - len(re.sub("^(?:and )+", "", text[position:])) if phrases else position
         match, reader = next(((m, r) for pattern, r in _READERS if (m := pattern.match(text, start))), (None, None))
         if match is None or reader is None:
             stuck = found[min(text.count(" ", 0, start), len(found) - 1)]
@@ -83,7 +84,11 @@ def _bound(match: re.Match[str]) -> Phrase:
         raise Unreadable(schedule_errors.NEVER) from None
     if not 1971 <= day.year <= 2999:
         raise Unreadable(schedule_errors.NEVER)
-    return Phrase(start=day.timestamp()) if match[1] else Phrase(end=day.replace(hour=23, minute=59, second=59).timestamp())
+    return (
+        Phrase(start=day.timestamp())
+        if match[1]
+        else Phrase(end=day.replace(hour=23, minute=59, second=59).timestamp())
+    )
 
 
 @_phrase(r"(\d\d?) times ")
@@ -113,7 +118,10 @@ def _every_other_weekday(match: re.Match[str]) -> Phrase:
     return Phrase((Days(_weekdays(match[1] or match[2])),), cycle=Cycle(Unit.WEEK, 2))
 
 
-@_phrase(rf"(?:of )?every (?:(?:1 )?{_UNITS} |(\d{{1,3}}) {_UNITS}s (?!(?:and )?[\d.]+ (?:h|m|s) (?:and |$)))|of (week|month|year) ")
+@_phrase(
+    rf"(?:of )?every (?:(?:1 )?{_UNITS} |(\d{{1,3}}) {_UNITS}s (?!(?:and )?[\d.]+ (?:h|m|s) (?:and |$)))"
+    "|of (week|month|year) "
+)
 def _cycle(match: re.Match[str]) -> Phrase:
     if not 1 <= int(match[2] or 1) <= 366:
         raise Unreadable(schedule_errors.BAD_STEP)
@@ -132,7 +140,10 @@ def _quarter(_: re.Match[str]) -> Phrase:
 def _step(match: re.Match[str]) -> Phrase:
     amounts = re.findall(r"([\d.]+) (\w+)", match[3]) if match[3] else [(2 if match[1] else 1, match[2])]
     sizes = [_SECONDS[unit] for _, unit in amounts]
-    step, past = round(sum(float(number) * _SECONDS[unit] for number, unit in amounts), 6), int(match[4] or match[5] or match[6] or 0)
+    step, past = (
+        round(sum(float(number) * _SECONDS[unit] for number, unit in amounts), 6),
+        int(match[4] or match[5] or match[6] or 0),
+    )
     if sizes != sorted(set(sizes), reverse=True) or not step or past > 59 or (past and step % 3600):
         raise Unreadable(schedule_errors.BAD_STEP)
     return Phrase(step=step, past_the_hour=past * 60)
@@ -167,7 +178,10 @@ def _in_months(match: re.Match[str]) -> Phrase:
     return Phrase(months=_months(match[1]))
 
 
-@_phrase(f"(?:between {_AT}?({_CLOCK})and |(?:from |of |starting )?(?:at )?({_CLOCK})(?:to |until )(?!at ))(?:at )?({_CLOCK})")
+@_phrase(
+    f"(?:between {_AT}?({_CLOCK})and |(?:from |of |starting )?(?:at )?({_CLOCK})(?:to |until )(?!at ))"
+    f"(?:at )?({_CLOCK})"
+)
 @_phrase(f"(?:from |of )(?:at )?()({_CLOCK})(?:to |until |(?=at ))(?:at )?({_CLOCK})")
 def _span_of_hours(match: re.Match[str]) -> Phrase:
     return Phrase(hours=clock.span(Clock.read(match[1] or match[2]), Clock.read(match[3])))
@@ -198,9 +212,18 @@ def _clocks(match: re.Match[str]) -> Iterator[Clock]:
     for place, (item, each) in enumerate(zip(items, clocks, strict=True)):
         follows_bare = place > 0 and bool(item[1]) and clocks[place - 1].is_bare
         runs_into_next = place + 1 < len(items) and not items[place + 1][1]
-        if each.is_bare and (runs_into_next or not (item[2] or (follows_bare and ends_the_list) or (alone and not place))):
+        if each.is_bare and (
+            runs_into_next or not (item[2] or (follows_bare and ends_the_list) or (alone and not place))
+        ):
             raise Unreadable(schedule_errors.OUT_OF_PLACE(word=each.typed))
-        if each.is_bare and follows_bare and not item[2] and len(items) == 2 and each.hour % 5 == 0 and "to at" in match[0]:
+        if (
+            each.is_bare
+            and follows_bare
+            and not item[2]
+            and len(items) == 2
+            and each.hour % 5 == 0
+            and "to at" in match[0]
+        ):
             raise Unreadable(schedule_errors.UNCLEAR_TIME(time=each.typed))  # "a las 9 y 15" may be 09:15
         yield each
 

@@ -86,7 +86,9 @@ def read(words: str) -> Timetable:
     elif frequency in _UNITS:
         if rule.parts.get("wkst", "mo") not in _WEEKDAYS:
             raise rule.wrong("wkst")
-        cycle = Cycle(_UNITS[frequency], interval, start and start.date(), _WEEKDAYS.index(rule.parts.get("wkst", "mo")))
+        cycle = Cycle(
+            _UNITS[frequency], interval, start and start.date(), _WEEKDAYS.index(rule.parts.get("wkst", "mo"))
+        )
         timetable = Timetable((Part(_days(rule, cycle.unit, start), _times(rule, start)),), cycle=cycle)
     else:
         raise rule.wrong("freq")
@@ -133,10 +135,16 @@ def _within_the_day(rule: _Rule, size: int, interval: int, start: datetime | Non
         raise rule.wrong("interval")
     first = start or datetime.min
     allowed = []
-    for name, field_size, own in (("byhour", 3600, first.hour), ("byminute", 60, first.minute), ("bysecond", 1, first.second)):
+    for name, field_size, own in (
+        ("byhour", 3600, first.hour),
+        ("byminute", 60, first.minute),
+        ("bysecond", 1, first.second),
+    ):
         allowed.append(rule.numbers(name) or (range(24 if name == "byhour" else 60) if field_size >= size else [own]))
     offset = (first.hour * 3600 + first.minute * 60 + first.second) // size
-    every = (hour * 3600 + minute * 60 + second for hour in allowed[0] for minute in allowed[1] for second in allowed[2])
+    every = (
+        hour * 3600 + minute * 60 + second for hour in allowed[0] for minute in allowed[1] for second in allowed[2]
+    )
     times = tuple(moment for moment in every if (moment // size - offset) % interval == 0)
     if not times:
         raise Unreadable(schedule_errors.NEVER)

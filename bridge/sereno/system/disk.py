@@ -8,8 +8,12 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+# With ".tmp" after it, a name that Syncthing, Dropbox, Nextcloud and iCloud all leave alone.
+SCRATCH = "~syncthing~sereno"
+
+_leases: dict[int, bool] = {}  # by device
 _libc = ctypes.CDLL(None, use_errno=True)
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 
@@ -56,8 +60,10 @@ def sync(path: str) -> None:
 
 def being_written(path: str) -> bool:
     """Whether any process has the file open for writing. Only Linux can tell, by refusing a lease."""
-    if sys.platform != "linux":
-        return False
+    return sys.platform == "linux" and _is_lease_refused(path) and _grants_leases(os.path.dirname(path))
+
+
+def _is_lease_refused(path: str) -> bool:
     try:
         with opened(path, os.O_RDONLY | os.O_NONBLOCK) as descriptor:
             fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # the default would kill this process
@@ -65,6 +71,32 @@ def being_written(path: str) -> bool:
     except OSError as error:
         return error.errno == errno.EAGAIN
     return False
+
+
+def _grants_leases(folder: str) -> bool:
+    """NFS and SMB refuse a lease that their server has not granted, just as if the file were being written."""
+    with suppress(OSError):
+        device = os.stat(folder).st_dev
+        if device not in _leases:
+            _leases[device] = not _is_network(device) and not _refuses_idle_file(folder)
+        return _leases[device]
+    return False
+
+
+def _is_network(device: int) -> bool:
+    with suppress(OSError), open("/proc/self/mountinfo", errors="replace") as mounts:
+        ours = (line for line in mounts if line.split()[2] == f"{os.major(device)}:{os.minor(device)}")
+        return any(line.partition(" - ")[2].startswith(("nfs", "cifs", "smb")) for line in ours)
+    return False
+
+
+def _refuses_idle_file(folder: str) -> bool:
+    probe = f"{folder}/{SCRATCH}{os.getpid()}.tmp"
+    with opened(probe, os.O_RDONLY | os.O_CREAT):
+        try:
+            return _is_lease_refused(probe)
+        finally:
+            os.unlink(probe)
 
 
 def polling(seconds: float, pause: float = 0.001) -> Iterator[None]:

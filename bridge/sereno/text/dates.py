@@ -1,6 +1,7 @@
 """Dates in words, in English or Spanish. dateutil reads them; this keeps it from guessing."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 
 from dateutil import parser
@@ -11,10 +12,11 @@ from sereno.text.vocabulary import MONTHS, WEEKDAYS, unaccented
 _CLOCK = r"(?:^|[ t,])(\d{1,2}(?:[:h]\d\d(?::\d\d)?(?: ?[ap]\.? ?m\.?)?| ?[ap]\.? ?m\.?|h)|(?<=\d{4} )[\d.]{1,5})$"
 
 
+_WEEKDAYS = [tuple(name for name in names if name != "mar") for names in WEEKDAYS]  # that is March
 _WORDS = {
     "JUMP": [" ", ".", ",", "-", "/", "st", "nd", "rd", "th"],
     "MONTHS": MONTHS,
-    "WEEKDAYS": [tuple(name for name in names if name != "mar") for names in WEEKDAYS],  # that is March
+    "WEEKDAYS": _WEEKDAYS,
     **{unused: [] for unused in ("UTCZONE", "PERTAIN", "HMS", "AMPM")},
 }
 _Bilingual = type("_Bilingual", (parser.parserinfo,), _WORDS)  # which is how dateutil is given other words
@@ -36,7 +38,13 @@ def read_date(text: str) -> datetime:
     when = readings.pop()
     if when.hour or when.minute or when.tzinfo:  # a stray number, which dateutil takes for a time
         raise ValueError(text)
+    if any(_has(names, date) for day, names in enumerate(_WEEKDAYS) if day != when.weekday()):
+        raise ValueError(text)
     return when.replace(hour=hour, minute=minute, second=second)
+
+
+def _has(names: Iterable[str], text: str) -> bool:
+    return not set(names).isdisjoint(re.findall(r"[a-z]+", text))
 
 
 def _read(date: str, day_first: bool, year: int) -> datetime:

@@ -37,6 +37,11 @@ class Now(Struct, frozen=True):
     def read(cls) -> "Now":
         return cls(time.time(), time.monotonic())
 
+    def slept_since(self, earlier: "Now") -> float:
+        """The wall clock gains on the awake one by just as long as the machine slept. A few seconds are no sleep."""
+        gain = (self.wall - earlier.wall) - (self.awake - earlier.awake)
+        return gain if earlier.wall and gain > 5 else 0.0
+
 
 class AmbiguousDate(ValueError):
     """Its day and its month could be either way round."""

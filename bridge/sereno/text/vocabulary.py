@@ -106,9 +106,21 @@ class Field(Term):
 
 
 class Priority(Term):
-    HIGH = "high", "high", "alta", "urgent", "urgente"
-    NORMAL = "normal", "normal", "normal", "medium", "media"
-    LOW = "low", "baja"
+    HIGH = (
+        "high",
+        "high",
+        "alta",
+        "urgent",
+        "urgente",
+        "critical",
+        "crítica",
+        "highest",
+        "very high",
+        "muy alta",
+        "máxima",
+    )
+    NORMAL = "normal", "normal", "normal", "medium", "media", "none", "ninguna", "default"
+    LOW = "low", "low", "baja", "lowest", "very low", "muy baja", "mínima"
 
 
 class Result(Term):

@@ -53,7 +53,7 @@ class BoardState:
         self.ages.follow(changes, now)
         self.workspace.profiles.refresh()
         self.history.database.refresh()
-        for derived in ("live", "working", "dependencies", "pauses", "spending", "schedules", "remarks"):
+        for derived in ("live", "working", "dependencies", "pauses", "spending", "schedules", "remarks", "woke"):
             vars(self).pop(derived, None)
         if paths is None:
             vars(self).pop("breaches", None)
@@ -87,6 +87,10 @@ class BoardState:
     @cached_property
     def remarks(self) -> Remarks:
         return self._lent or Remarks(self.history.errors.all(), self.history.old_copies.all())
+
+    @cached_property
+    def woke(self) -> float:
+        return self.history.moments.get("woke") or 0.0
 
     @cached_property
     def spending(self) -> Spending:

@@ -11,7 +11,9 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -59,7 +61,7 @@ class Keeper:
         signal.set_wakeup_fd(ringer, warn_on_full_buffer=False)
         for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_signal)
-        adopts = sys.platform == "linux" and not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        adopts = _adopt_orphans()
         self.run.save(runs.STARTED, Started(0, boot_id(), os.getpid()))
         try:
             agent = self._spawn()
@@ -67,16 +69,28 @@ class Keeper:
             self.run.save(runs.EXIT, Exit(cause=Cause.UNSTARTABLE, last_words=explain(error)))
             return
         self.run.save(runs.STARTED, Started(agent.pid, boot_id(), os.getpid()))
-        cause = None
+        cause, look_after_orphans = None, partial(_bury_orphans, agent.pid) if adopts else self._follower(agent.pid)
         while agent.poll() is None and (cause := self._reason_to_stop()) is None:
             self._relay(_GLANCE, bell)
             self._stay_awake()
-            if adopts:
-                _bury_orphans(agent.pid)
+            look_after_orphans()
         seconds = time.monotonic() - self.began
         dead = self._end(agent, adopts)
         self.transcript.close()
         self.run.save(runs.EXIT, Exit(agent.poll(), cause, seconds, self.transcript.last_words(), not dead))
+
+    def _follower(self, agent: int) -> Callable[[], None]:
+        from sereno_dispatcher.keeper.kill import Descendants
+
+        descendants, last = Descendants(self.run, agent), -_GLANCE
+
+        def follow() -> None:
+            nonlocal last
+            if time.monotonic() - last >= _GLANCE / 2:  # a flood of output must not cost a look for each line
+                descendants.follow()
+                last = time.monotonic()
+
+        return follow
 
     def _on_signal(self, number: int, _frame: object) -> None:
         self.told_to_stop |= number != signal.SIGCHLD
@@ -154,6 +168,11 @@ class Keeper:
             if shutil.which(command[0]):
                 quiet = subprocess.DEVNULL
                 self._inhibitor = subprocess.Popen([*command, "cat"], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+
+
+def _adopt_orphans() -> bool:
+    """Returns whether the system will make this process the parent of the run's orphans."""
+    return sys.platform == "linux" and not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def _bury_orphans(agent: int) -> None:

@@ -1,16 +1,46 @@
-"""Finds and ends what a run started: its process group, and whatever left the group carrying `SERENO_RUN`."""
+"""Finds and ends what a run started: its process group, and whatever has left the group."""
 
 import os
 import signal
+from collections.abc import Iterator
 from contextlib import suppress
 
 import psutil
 
-from sereno.home.runs import STARTED, Run, Started
+from sereno.home.runs import DESCENDANTS, STARTED, Run, Started
 from sereno.system import disk
 from sereno.system.machine import boot_id
 
 _UNKILLABLE_AFTER = 5.0
+_UNSEEN = (psutil.Error, OSError, SystemError)  # on macOS psutil can raise the last, for a system program
+
+
+class Descendants:
+    """Follows an agent's descendants while it runs, where the system does not hand a keeper their orphans.
+
+    macOS shows no environment for its own programs, so afterwards nothing else would tell a detached one.
+    """
+
+    def __init__(self, run: Run, agent: int) -> None:
+        self.run = run
+        self._known = {agent: 0.0}  # each one's time of birth, by which a reused id is told
+
+    def follow(self) -> None:
+        children: dict[int, list[psutil.Process]] = {}
+        for process in _everybody():
+            with suppress(*_UNSEEN):
+                children.setdefault(process.ppid(), []).append(process)
+        known, frontier = {}, _still_there(self._known)
+        while frontier:
+            process = frontier.pop()
+            with suppress(*_UNSEEN):
+                if process.pid not in known:
+                    known[process.pid] = process.create_time()
+                    frontier += children.get(process.pid, [])
+        if known != self._known:
+            self._known = known
+            with suppress(OSError):
+                self.run.save(DESCENDANTS, known)
 
 
 def end_all(run: Run, timeout: float, *, descendants: bool = False) -> bool:
@@ -24,7 +54,7 @@ def end_all(run: Run, timeout: float, *, descendants: bool = False) -> bool:
             if quiet_looks == 2:  # a process in the middle of an exec shows no environment
                 return True
             for process in found - told:
-                with suppress(psutil.Error):
+                with suppress(*_UNSEEN):
                     process.send_signal(number)
             told |= found
     return False
@@ -32,19 +62,35 @@ def end_all(run: Run, timeout: float, *, descendants: bool = False) -> bool:
 
 def _alive(run: Run, descendants: bool) -> set[psutil.Process]:
     found = set(psutil.Process().children(recursive=True)) if descendants else set()
+    if run.job.boot == boot_id():
+        found.update(_still_there(run.load(DESCENDANTS, dict[int, float]) or {}))
     group = _group(run)
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            if os.getpgid(pid) == group or process.environ().get("SERENO_RUN") == run.job.run:
+    for process in _everybody():
+        with suppress(*_UNSEEN):
+            if os.getpgid(process.pid) == group or process.environ().get("SERENO_RUN") == run.job.run:
                 found.add(process)
     return {process for process in found if process.pid != os.getpid() and not _has_ended(process)}
+
+
+def _everybody() -> Iterator[psutil.Process]:
+    for pid in psutil.pids():
+        with suppress(*_UNSEEN):
+            yield psutil.Process(pid)
+
+
+def _still_there(born: dict[int, float]) -> list[psutil.Process]:
+    found = []
+    for pid, birth in born.items():
+        with suppress(*_UNSEEN):
+            process = psutil.Process(pid)
+            found += [process] if not birth or abs(process.create_time() - birth) < 2 else []
+    return found
 
 
 def _has_ended(process: psutil.Process) -> bool:
     try:
         return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
-    except psutil.Error:
+    except _UNSEEN:
         return True
 
 
@@ -53,7 +99,7 @@ def _group(run: Run) -> int | None:
     started = run.load(STARTED, Started)
     if started is None or not started.pid or started.boot != boot_id():
         return None
-    with suppress(psutil.NoSuchProcess):
+    with suppress(*_UNSEEN):
         if psutil.Process(started.pid).create_time() > os.stat(run.path(STARTED)).st_mtime + 2:
             return None
     return started.pid

@@ -6,11 +6,10 @@ import shlex
 import sys
 
 from sereno.config import programs
-from sereno.config.redaction import variables
 from sereno.config.schema import Runner
+from sereno.config.variables import variables
 from sereno.home.runs import Run
 from sereno.workspace.workspace import Workspace
-from sereno_dispatcher.runners.kinds import ADAPTERS
 
 _INHERITED = (
     r"HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|(?i:(?:https?|all|no)_proxy)"
@@ -20,7 +19,8 @@ _SHIM = "bin/sereno"
 
 
 def environment(workspace: Workspace, runner: Runner, run: Run) -> dict[str, str]:
-    inherited, own = re.compile(f"{_INHERITED}|{ADAPTERS[runner.kind].variables}"), variables(runner)
+    own, account = variables(runner), runner.abilities.account
+    inherited = re.compile(f"{_INHERITED}|{account({**os.environ, **own}).variables}" if account else _INHERITED)
     workspace.redact.learn(own.values())  # its `env_file` may have changed
     found = {name: value for name, value in os.environ.items() if inherited.fullmatch(name)}
     if not runner.trust_vault:

@@ -18,6 +18,7 @@ from sereno.notes.edit import Setting
 from sereno.notes.links import Vault, is_url, target
 from sereno.operations.agent import fields_of, reclaimed
 from sereno.rules import gate
+from sereno.rules.edits import was_edited
 from sereno.text import times
 from sereno.text.catalogue import outcomes
 from sereno.text.escape import clipped, dollars
@@ -145,6 +146,7 @@ class DeadRun:
         return Facts(
             *(self.job, card, self.exit, self.report, workspace.config.vault, workspace.config.dispatcher.max_attempts),
             spoke=spoke,
+            edited=was_edited(card, self.run, workspace.vault),
             answered=answered,
             refusal=refusal,
             excuses=0 if result else sum(each.excused for each in cut_short),
@@ -179,7 +181,7 @@ def _remarks(facts: Facts, outcome: Outcome, workspace: Workspace) -> Iterator[M
     if new := [key for key in foreign_keys(workspace, facts.card) if key not in job.foreign_keys]:
         yield outcomes.NEW_FIELDS(names=", ".join(new))
     if outcome.event in CLOSING.values():
-        if facts.card.digest != job.digest:
+        if facts.edited:
             yield outcomes.EDITED_LATE
         if facts.card.blocked:
             yield outcomes.BLOCKED_LATE

@@ -14,7 +14,9 @@ from sereno.board.profiles import Unroutable
 from sereno.board.transitions import Event
 from sereno.home import runs
 from sereno.home.runs import Cause, Exit, Run, Stop, Verdict
+from sereno.notes.links import Vault
 from sereno.operations.agent import reclaimed
+from sereno.rules.edits import was_edited
 from sereno.rules.readiness import came_back
 from sereno.system import disk
 from sereno.system.machine import boot_id
@@ -97,7 +99,7 @@ def steer(run: Run, card: Card | None, workspace: Workspace) -> None:
         with writer.locked():
             card = writer.reread(card)
             card = card if card.flaw else reclaimed(workspace, card, run)
-    asked, wanted = run.load(runs.STOP, Stop), _wanted_stop(run, card)
+    asked, wanted = run.load(runs.STOP, Stop), _wanted_stop(run, card, workspace.vault)
     if asked == wanted or (asked and asked.cause is Cause.SHUTDOWN):
         return
     if wanted:
@@ -106,11 +108,11 @@ def steer(run: Run, card: Card | None, workspace: Workspace) -> None:
         run.delete(runs.STOP)
 
 
-def _wanted_stop(run: Run, card: Card | None) -> Stop | None:
+def _wanted_stop(run: Run, card: Card | None, vault: Vault) -> Stop | None:
     if card is None or card.column is not Column.RUNNING:
         return Stop(Cause.MOVED, run.job.grace)
     held = card.blocked or card.result is Result.CANCELLED
-    if not held and card.digest == run.job.digest:
+    if not held and not was_edited(card, run, vault):
         return None
     verdict = run.load(runs.VERDICT, Verdict)
     if held and (verdict is None or verdict.result):  # not by the agent's own `block`

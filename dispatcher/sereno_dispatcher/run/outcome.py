@@ -29,6 +29,7 @@ class Facts(Struct, frozen=True):
     vault: str
     max_attempts: int
     spoke: bool = False  # it gave a verdict through a command
+    edited: bool = False  # its instructions are no longer those that the agent was given
     answered: bool = False  # it asked, and the owner unticked `blocked` before it had exited
     refusal: Message | None = None  # the gate's, if the card asks to close
     excuses: int = 0  # earlier runs that began, were cut short and cost no attempt
@@ -103,7 +104,7 @@ def _by_verdict(facts: Facts) -> Outcome | None:
 
 
 def _by_owner(facts: Facts) -> Outcome | None:
-    if facts.card.digest != facts.job.digest:
+    if facts.edited:
         may_have_partly_run = facts.job.ask_before_rerun and facts.began
         return (
             _failed(facts, outcomes.EDITED)

@@ -5,7 +5,7 @@ import time
 
 from msgspec.structs import replace
 
-from sereno.board.card import Card, key_of, new_id
+from sereno.board.card import Card, key_of, new_id, read_body
 from sereno.board.change_phase import Happening, plan
 from sereno.board.profiles import Profile, Rerun
 from sereno.board.transitions import Event
@@ -47,7 +47,9 @@ def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | N
         run = runs.record(workspace.home, key_of(job.card), job)
         with disk.opened(run.path(runs.LOCK), os.O_RDWR | os.O_CREAT) as lock:
             disk.lock(lock, 1)
-            remember.save_record(workspace, first_record(card, run), card)
+            instructions = read_body(workspace.config.vault, card).instructions
+            run.save(runs.INSTRUCTIONS, instructions)
+            workspace.history.save(first_record(card, run), instructions)
             card = writer.move(card, Column.RUNNING)
             if card.digest != job.digest or card.blocked or card.draft:  # saved in the instant of the move
                 return run

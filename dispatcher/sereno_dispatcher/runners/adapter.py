@@ -20,7 +20,8 @@ MAX_LINE = 16 * 1024 * 1024
 
 _WORDINGS = {
     RunnerFault.LOGIN: r"\b401\b|unauthorized|not logged in|/login|(?:log|sign) in again|invalid api key|refresh token",
-    RunnerFault.QUOTA: r"\b429\b|usage limit|hit your limit|rate limit|quota|credit balance",
+    RunnerFault.QUOTA: r"\b429\b|usage limit|hit your limit|rate limit|quota|credit balance"
+    r"|out of credits|insufficient (?:credits|funds)|spend(?:ing)? (?:cap|limit)|\b402\b|payment required",
     RunnerFault.OUTAGE: r"(?:status|error):? 5\d\d\b|overloaded|high demand|at capacity|stream disconnected"
     r"|error sending request|connection (?:refused|reset|failed|error)|unable to connect|timed out",
 }
@@ -76,8 +77,6 @@ class Stream(ABC):
 
 
 class Adapter(ABC):
-    variables = ""  # a pattern for those of Sereno's own environment that its program needs
-
     @abstractmethod
     def command_line(self, invocation: Invocation) -> list[str]: ...
 

@@ -21,6 +21,9 @@ MAX_DENIALS = 20
 _TOOLS = ("Bash", "Read", "Edit", "Write", "Glob", "Grep", "WebFetch", "WebSearch")
 _ERRORS = {
     "authentication_failed": RunnerFault.LOGIN,
+    "oauth_org_not_allowed": RunnerFault.LOGIN,
+    "cloud_credential_error": RunnerFault.LOGIN,
+    "account_on_hold": RunnerFault.LOGIN,
     "billing_error": RunnerFault.QUOTA,
     "rate_limit": RunnerFault.QUOTA,
     "overloaded": RunnerFault.OUTAGE,
@@ -30,7 +33,6 @@ _ERRORS = {
 
 class Claude(ModelAdapter):
     program = "claude"
-    variables = r"ANTHROPIC_\w+|CLAUDE_\w+"
 
     def command_line(self, invocation: Invocation) -> list[str]:
         runner = invocation.runner

@@ -15,7 +15,6 @@ from sereno_dispatcher.runners.adapter import Invocation, ModelAdapter, Stream
 
 class Codex(ModelAdapter):
     program = "codex"
-    variables = r"OPENAI_\w+|CODEX_\w+"
 
     def command_line(self, invocation: Invocation) -> list[str]:
         runner = invocation.runner

@@ -6,19 +6,18 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from sereno.errors import SerenoError, explain
-from sereno.home.alerts import Alert
+from sereno.home.alerts import Alert, Kind
 from sereno.service.loop import ServiceContext
-from sereno.system.backoff import backoff
+from sereno.text.catalogue import pushes
 from sereno.text.times import Now
 from sereno_notifier.push import outbox
+from sereno_notifier.push.failure import Cause, Failure
 from sereno_notifier.push.message import Push, compose
 from sereno_notifier.push.outbox import Delivered
 
-MAX_BACKOFF = 120.0
-
 
 class Destination:
-    def __init__(self, context: ServiceContext, name: str, url: str, send: Callable[[Push], str]) -> None:
+    def __init__(self, context: ServiceContext, name: str, url: str, send: Callable[[Push], Failure | None]) -> None:
         self.context, self.name, self.send, self.file = context, name, send, Delivered.file(url)
         self.limits = context.config.notifier
         self.record = context.home.load(self.file, Delivered) or Delivered(context.clock())
@@ -42,13 +41,16 @@ class Destination:
             self._due, self._failures, self.error = None, 0, ""
             return outbox.next_reminder(self.record, self.limits, now.wall) - now.wall
         if self._due is None:
-            self._due = now.awake + self.limits.group_for
+            self._due = now.awake + (0 if owed[0].kind is Kind.TEST else self.limits.group_for)
         if now.awake < self._due:
             return self._due - now.awake
         self._busy = True
         self._thread = threading.Thread(target=self._deliver, args=(owed, active, now), daemon=True)
         self._thread.start()
         return math.inf
+
+    def has_had(self, alert: Alert) -> bool:
+        return outbox.key(alert) in self.record.told
 
     def finish(self, timeout: float) -> None:
         """Let a delivery under way be recorded, or it would be made again."""
@@ -59,24 +61,42 @@ class Destination:
         return outbox.owed(self.record, active, self.limits, self.context.config.language, now.wall)
 
     def _deliver(self, owed: list[Alert], active: list[Alert], now: Now) -> None:
-        context, error = self.context, "it failed"
-        message = compose(owed, context.config.name, context.config.language, now.wall)
+        context = self.context
+        failure: Failure | None = Failure(Cause.OTHER, "it failed")
         try:
-            error = self.send(message)
-        except (SerenoError, OSError) as failure:
-            error = str(explain(failure))
+            message = compose(owed, context.config.name, context.config.language, now.wall)
+            if failure := self._send_somehow(message):
+                return
+            self.record, self._due, self._failures = outbox.delivered(self.record, owed, active, now.wall), None, 0
+            self._save()
+            context.log.info(f"sent to {self.name}: {message.title}")
         finally:
-            if not error:
-                self.record, self._due, self._failures = outbox.delivered(self.record, owed, active, now.wall), None, 0
-                self._save()
-                context.log.info(f"sent to {self.name}: {message.title}")
-            else:
+            if failure:
                 self._failures += 1
-                self._due = now.awake + max(0, context.clock() - now.wall) + backoff(self._failures, 1, MAX_BACKOFF)
-                if error != self.error:
-                    context.log.info(f"not sent to {self.name}: {error}. It will be tried until it goes.")
-            self.error, self._busy = error, False
+                self._due = now.awake + max(0, context.clock() - now.wall) + failure.wait(self._failures)
+                if failure.text != self.error:
+                    context.log.warning(f"not sent to {self.name}: {failure.text}. It will be tried until it goes.")
+            self.error, self._busy = failure.text if failure else "", False
             context.wake()
+
+    def _send_somehow(self, message: Push) -> Failure | None:
+        """One message that is refused must not hold up those behind it, so a plainer one goes in its place."""
+        first = self._try(message)
+        failure = first
+        for plainer in message.plainer(self.context.config.name, self.context.words(pushes.SEE_THE_BOARD)):
+            if failure and failure.may_be_the_message(self._failures + 1):
+                failure = self._try(plainer)
+        if first and not failure:
+            self.context.log.warning(f"{self.name} got a plainer message: {first.text}")
+        return failure
+
+    def _try(self, message: Push) -> Failure | None:
+        try:
+            return self.send(message)
+        except Exception as error:
+            if not isinstance(error, SerenoError | OSError):
+                self.context.log.exception(f"not sent to {self.name}")
+            return Failure(Cause.OTHER, self.context.redact(str(explain(error))))
 
     def _save(self) -> None:
         self._unsaved = True

@@ -1,6 +1,8 @@
 """One message for a lock screen: each card once, with its age, its reason and its link."""
 
+from bisect import bisect_right
 from collections import Counter
+from collections.abc import Callable
 from enum import StrEnum
 
 from msgspec import Struct
@@ -36,23 +38,33 @@ class Push(Struct, frozen=True):
     def link(self) -> str:
         return next((entry.link for entry in self.entries if entry.link), "")
 
-    def body(self, limit: int) -> str:
-        """Within `limit` bytes. Links go first, then reasons, then the last names."""
+    def body(self, limit: int, size: Callable[[str], int] = lambda text: len(text.encode())) -> str:
+        """Within `limit`. Links go first, then reasons, then the last names, which are counted."""
         for lines in (
             [f"{entry.name}: {entry.text}\n{entry.link}".strip() for entry in self.entries],
             [f"{entry.name}: {entry.text}" for entry in self.entries],
             [f"{entry.name}: {clipped(entry.text, 60)}" for entry in self.entries],
         ):
-            if len((text := "\n".join([*lines, self.advice]).strip()).encode()) <= limit:
+            if size(text := "\n".join([*lines, self.advice]).strip()) <= limit:
                 return text
         first, *others = self.entries
-        lines = [f"{first.name}: {first.text}".encode()[: max(limit // 2, limit - 60)].decode(errors="ignore")]
-        room = limit - len(lines[0].encode()) - len(self.more.encode()) - 8
-        for entry in others:
-            if (room := room - len(entry.name.encode()) - 1) < 0:
-                return "\n".join([*lines, self.more.format(len(self.entries) - len(lines))])
-            lines.append(entry.name)
-        return "\n".join(lines)
+        lead = f"{first.name}: {first.text}"
+        room = limit - (size("\n" + self.more.format(len(others))) if others else 0)
+        share = min(room, max(room // 2, size(first.name))) if others else room
+        lead = lead[: bisect_right(range(1, len(lead) + 1), share, key=lambda length: size(lead[:length]))]
+
+        def naming(count: int) -> str:
+            more = [self.more.format(len(others) - count)] if count < len(others) else []
+            return "\n".join([lead, *(entry.name for entry in others[:count]), *more])
+
+        return naming(bisect_right(range(1, len(others) + 1), limit, key=lambda count: size(naming(count))))
+
+    def plainer(self, board: str, advice: str) -> tuple["Push", "Push"]:
+        """For a destination that has refused this: only the names; and then nothing that came from a card."""
+        names = [Entry(clipped(entry.name, 60), "…") for entry in self.entries[:5]]
+        names += [Entry("…", self.more.format(len(self.entries) - 5))] * (len(self.entries) > 5)
+        bare = Push(f"Sereno {board}", [Entry(self.title, advice)], self.urgency)
+        return Push(bare.title, names, self.urgency, advice), bare
 
 
 def compose(alerts: list[Alert], board: str, language: Language, now: float) -> Push:

@@ -44,7 +44,7 @@ def owed(record: Delivered, active: list[Alert], limits: Notifier, language: Lan
     for alert in active:
         told = record.told.get(key(alert))
         if (alert.kind is Kind.STALE and alert.path in louder) or (
-            alert.kind in NEWS and alert.since < record.began - 60
+            alert.kind in NEWS and alert.kind is not Kind.TEST and alert.since < record.began - 60
         ):
             continue
         if told is None:
@@ -55,7 +55,7 @@ def owed(record: Delivered, active: list[Alert], limits: Notifier, language: Lan
         fresh += [alert for wait, alert in waited if wait >= limits.remind_every / 2]
     fresh += _all_clear(record, active, language, now)
     deferring = _is_quiet(limits.quiet_hours, now) or sum(now - at < HOUR for at in record.sent) >= limits.max_per_hour
-    return [alert for alert in fresh if alert.kind in URGENT or not deferring]
+    return [alert for alert in fresh if alert.kind in (*URGENT, Kind.TEST) or not deferring]
 
 
 def next_reminder(record: Delivered, limits: Notifier, now: float) -> float:

@@ -12,6 +12,7 @@ from sereno.service.loop import ServiceContext
 from sereno.text import escape, times
 from sereno.text.catalogue import names
 from sereno.text.vocabulary import Folder
+from sereno_notifier.push.failure import Cause, Failure
 from sereno_notifier.push.message import Push
 
 TIMEOUT = 45.0
@@ -24,25 +25,29 @@ class Parcel(Struct, frozen=True):
     sender: int
 
 
-def send(url: str, message: Push) -> str:
-    """Returns why it failed, or nothing."""
-    command, parcel = (
-        spawn.python(Program.APPRISE),
-        msgspec.json.encode(Parcel(url, message, os.getpid())),
-    )
+def check(url: str) -> Failure | None:
+    """Whether apprise understands the URL. Nothing is sent."""
+    return send(url, Push("", []))
+
+
+def send(url: str, message: Push) -> Failure | None:
+    command, parcel = spawn.python(Program.APPRISE), msgspec.json.encode(Parcel(url, message, os.getpid()))
     try:
         sender = subprocess.run(command, input=parcel, capture_output=True, timeout=TIMEOUT, cwd="/")
     except subprocess.TimeoutExpired:
-        return "it did not answer"
-    return f"apprise ended with {sender.returncode}" if sender.returncode else sender.stdout.decode()
+        return Failure(Cause.OTHER, "it did not answer")
+    if sender.returncode:
+        return Failure(Cause.OTHER, f"apprise ended with {sender.returncode}")
+    failure: Failure | None = msgspec.json.decode(sender.stdout, type=Failure | None)
+    return failure
 
 
-def note_down(context: ServiceContext, message: Push) -> str:
+def note_down(context: ServiceContext, message: Push) -> None:
     """One note a day, so that it never outgrows a note's limit. The watchdog has already told the terminal."""
     from sereno.workspace.workspace import Workspace
 
     if context.config.is_sentinel:
-        return ""
+        return
     workspace, now = Workspace(context.home, context.config), context.clock()
     name = workspace.words(names.ALERTS_NOTE(day=times.day(now)))
     path = f"{workspace.board.folder(Folder.REPORTS)}/{name}.md"
@@ -55,4 +60,3 @@ def note_down(context: ServiceContext, message: Push) -> str:
             workspace.writer.rewrite(path, lambda text: f"{text}\n{section}")
         else:
             workspace.writer.create(path, section)
-    return ""

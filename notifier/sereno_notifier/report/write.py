@@ -19,12 +19,12 @@ from sereno.home.folder import Home
 from sereno.home.history import RunRecord
 from sereno.notes.body import SERENO
 from sereno.rules.readiness import why_waiting
+from sereno.rules.slots import standing
 from sereno.rules.waits import Wait
 from sereno.text import times
 from sereno.text.catalogue import report, waits
 from sereno.text.escape import clipped, dollars, markdown
 from sereno.text.message import Message, Text, joined, worded
-from sereno.text.schedule import parse_schedule
 from sereno.text.vocabulary import Column, Folder, Result, fold
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
@@ -124,7 +124,9 @@ class Report:
         began = min(every[-1].slot - 1 if every else math.inf, schedule.last_run or self.end)
         paused = schedule.draft or schedule.blocked
         end = (schedule.last_run or 0.0) if paused else self.end
-        slots = parse_schedule(schedule.schedule).after(max(self.start, began, schedule.not_before or 0))
+        slots = standing(schedule, None, self.end).timetable.after(
+            max(self.start, began, (schedule.not_before or 0) - 1)
+        )
         count = sum(1 for _ in islice(takewhile(end.__ge__, slots), 100_000))
         figures = report.SLOTS(slots=count, copies=len(copies), closed=sum(map(self.state.is_finished, copies)))
         log = read_body(self.workspace.config.vault, schedule).log

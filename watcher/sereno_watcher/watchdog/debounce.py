@@ -10,8 +10,6 @@ from sereno.home.alerts import ASLEEP, STOPPED, Alert, Kind, Outage
 from sereno.text.times import DAY, Now
 from sereno_watcher.watchdog.findings import Delay, Finding
 
-_SHORTEST_SLEEP = 5.0
-
 
 class AlertTracker:
     def __init__(self, limits: Watchdog, active: Iterable[Alert], outages: list[Outage]) -> None:
@@ -28,9 +26,7 @@ class AlertTracker:
         self._first_seen: dict[str, float] = {}
 
     def tick(self, now: Now) -> None:
-        """The wall clock gains on the awake one by just as long as the machine slept."""
-        slept = (now.wall - self.now.wall) - (now.awake - self.now.awake)
-        if self.now.wall and slept > _SHORTEST_SLEEP:
+        if slept := now.slept_since(self.now):
             self.outages = [*self.outages, Outage(ASLEEP, now.wall - slept, now.wall)]
         self.outages = [outage for outage in self.outages if outage.end > now.wall - 7 * DAY][-500:]
         self.now = now

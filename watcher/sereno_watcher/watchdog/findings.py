@@ -125,11 +125,9 @@ def _silent(card: Card, state: BoardState, awake: Awake) -> Iterator[Finding]:
 
 
 def _missed(schedule: Card, state: BoardState, awake: Awake) -> Iterator[Finding]:
-    from sereno.rules.slots import owed_after
-    from sereno.text.schedule import parse_schedule
+    from sereno.rules.slots import standing
 
-    timetable = parse_schedule(schedule.schedule)
-    slot = timetable.next(owed_after(schedule, timetable, state.schedules.get(schedule.key), state.now))
+    slot = standing(schedule, state.schedules.get(schedule.key), state.now).next_slot
     if awake(slot) >= state.workspace.config.watchdog.heartbeat_cold:
         yield Finding(about(schedule, Kind.MISSED, pushes.MISSED_SLOT(time=times.minute(slot)), state), Delay.A_PASS)
 

@@ -6,6 +6,8 @@ from http.client import HTTPException
 from logging import Logger
 from urllib.request import urlopen
 
+from sereno.errors import cause_of
+
 
 class Ping:
     def __init__(self, url: str, every: float, log: Logger) -> None:
@@ -26,6 +28,9 @@ class Ping:
             urlopen(self.url, timeout=10).close()
             self._failing = False
         except (OSError, HTTPException, ValueError) as error:
+            reason = getattr(error, "reason", type(error).__name__)
             if not self._failing:
-                self.log.warning(f"the outside ping failed: {getattr(error, 'reason', type(error).__name__)}")
+                self.log.warning(
+                    f"the outside ping failed: {cause_of(reason) if isinstance(reason, OSError) else reason}"
+                )
             self._failing = True

@@ -3,6 +3,7 @@
 from sereno.board.card import Card
 from sereno.home.alerts import Alert, Kind, obsidian_link
 from sereno.index.scan import Change
+from sereno.notes.links import target
 from sereno.text.message import joined
 from sereno.text.times import DAY
 from sereno.text.vocabulary import Result
@@ -37,6 +38,6 @@ class Results:
         if at <= state.now - KEPT_FOR:
             return None
         words = card.reason if card.result is Result.NOTHING else state.summary(card)
-        message = workspace.words(joined([card.result or "", words, ", ".join(card.outputs)], " · "))
+        message = workspace.words(joined([card.result or "", words, ", ".join(map(target, card.outputs))], " · "))
         link = obsidian_link(workspace.config.vault, card.title)
         return Alert(f"result-{card.key}-{claims}", Kind.RESULT, card.title, message, at, card.path, link, once=True)

@@ -66,6 +66,8 @@ class Saves:
 
 def _is_scrap(path: str, batch: set[tuple[Change, str]]) -> bool:
     """An attachment, or an editor's temporary file. Any other name may be a folder of cards, and costs a sweep."""
+    if os.path.basename(path).startswith("~syncthing~"):
+        return True
     if is_note(os.path.basename(path)) or os.path.isdir(path):
         return False
     return os.path.exists(path) or (Change.added, path) in batch

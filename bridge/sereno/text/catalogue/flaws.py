@@ -99,7 +99,10 @@ WRONG_VALUE = Message(
 TEXT = Message("text, in quotes if it has a colon", "texto, entre comillas si lleva dos puntos")
 ONE_VALUE = Message("one value", "un solo valor")
 ONE_OF = Message("one of: {choices}", "uno de estos: {choices}")
-A_DATE = Message("a real date, as 2026-09-24T01:15", "una fecha real, como 2026-09-24T01:15")
+A_DATE = Message(
+    "a real date, with or without a time, as 2026-09-24T01:15",
+    "una fecha real, con hora o sin ella, como 2026-09-24T01:15",
+)
 YEAR_FIRST = Message(
     "written year first, as 2026-09-24: day and month could be either way round",
     "una fecha con el año delante, como 2026-09-24: el día y el mes se confunden",
@@ -133,3 +136,12 @@ NO_FOLDER = Message("it names no `folder`. Add one.", "no indica `carpeta`. Añ�
 BREAKS_CONTRACT = Message("breaks the contract '{name}': {cause}", "incumple el contrato '{name}': {cause}")
 NEEDS_HEADER = Message("it has no header. Add one with {fields}.", "no tiene cabecera. Ponle una con {fields}.")
 NEEDS_FIELDS = Message("fill in {fields} in its header.", "rellena {fields} en su cabecera.")
+
+OTHER_TOOLS_FIELD = Message(
+    "`{key}` is another tool's field, which Sereno does not heed. Use `{own}` for that, or delete it.",
+    "`{key}` es un campo de otra herramienta, que Sereno no tiene en cuenta. Usa `{own}`, o bórralo.",
+)
+TAGS_WITHOUT_HASH = Message(
+    "in YAML a # starts a comment. Leave it out: {key}: {value}",
+    "en YAML un # empieza un comentario. Quítalo: {key}: {value}",
+)

@@ -57,3 +57,7 @@ WORK_USED = Message("[[{title}]] ran late, and used [[{work}]]", "[[{title}]] se
 DELETED = Message("deleted", "borrada")
 NEW_IN = Message("new in {column}", "nueva en {column}")
 MOVED_TO = Message("moved to {column}", "movida a {column}")
+
+UNDERSTOOD = Message(
+    "understood as: {meaning}. Next slots: {slots}", "entendido como: {meaning}. Próximos turnos: {slots}"
+)

@@ -67,3 +67,9 @@ AND_MORE = Message("and {count} more: see `sereno list`", "y {count} más: mira 
 WORKING_AGAIN = Message("working again", "vuelve a funcionar")
 TEST = Message("Test", "Prueba")
 TEST_TEXT = Message("Alerts will arrive here.", "Los avisos llegarán aquí.")
+
+# What is sent after a message has been refused
+SEE_THE_BOARD = Message(
+    "The details could not be sent. See the board, or `sereno status`.",
+    "No se han podido enviar los detalles. Mira el tablero, o `sereno status`.",
+)

@@ -10,13 +10,17 @@ ON_DATES = Message("on day {days} of the month", "el día {days} del mes")
 ON_LAST_DAY = Message("on the last day of the month", "el último día del mes")
 ON_DAY_FROM_END = Message("on day {day} from the end of the month", "el día {day} desde el final del mes")
 ON_NTH = Message("on the {nth} {day} of the month", "el {nth} {day} del mes")
-ON_NTH_OF_THESE = Message("on the {nth} day of the month among these: {days}", "el {nth} día del mes de entre estos: {days}")
+ON_NTH_OF_THESE = Message(
+    "on the {nth} day of the month among these: {days}", "el {nth} día del mes de entre estos: {days}"
+)
 IF_ALSO = Message("{days}, when that is also {other}", "{days}, si además es {other}")
 IN_MONTHS = Message("{days}, in {months}", "{days}, en {months}")
 AT = Message("at {times}", "a las {times}")
 EVERY = Message("every {span}", "cada {span}")
 EVERY_BETWEEN = Message("every {span} from {first} to {last}", "cada {span} de {first} a {last}")
-TIMES_A_DAY = Message("{count} times, unevenly, from {first} to {last}", "{count} veces, a intervalos desiguales, de {first} a {last}")
+TIMES_A_DAY = Message(
+    "{count} times, unevenly, from {first} to {last}", "{count} veces, a intervalos desiguales, de {first} a {last}"
+)
 EVERY_N_DAYS = Message("{slots}, but only one day in {count}", "{slots}, pero solo un día de cada {count}")
 EVERY_N_WEEKS = Message("{slots}, but only one week in {count}", "{slots}, pero solo una semana de cada {count}")
 EVERY_N_MONTHS = Message("{slots}, but only one month in {count}", "{slots}, pero solo un mes de cada {count}")

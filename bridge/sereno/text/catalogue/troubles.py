@@ -78,3 +78,19 @@ NOT_A_FOLDER = Message("Not a directory", "no es una carpeta")
 ALREADY_THERE = Message("File exists", "ya existe")
 CONNECTION_REFUSED = Message("Connection refused", "conexión rechazada")
 NOT_UTF8 = Message("not UTF-8", "no es UTF-8")
+
+ENV_FILE_LINE = Message(
+    "line {line} of the env_file {path} must be NAME=value, with straight quotes or none",
+    "la línea {line} del env_file {path} debe ser NOMBRE=valor, con comillas rectas o sin ellas",
+)
+NO_SUCH_VARIABLE = Message(
+    "the value of {name} names a variable that is not set. Set that above it; or, in an env_file, put the value "
+    "in single quotes",
+    "el valor de {name} nombra una variable que no existe. Defínela antes; o, en un env_file, pon el valor entre "
+    "comillas simples",
+)
+NO_ROUTE = Message("No route to host", "no hay ruta hasta el equipo")
+LOCAL_NETWORK = Message(
+    "macOS may be keeping Sereno from the local network. Allow its Python under Privacy & Security, Local Network",
+    "puede que macOS no deje a Sereno usar la red local. Permite su Python en Privacidad y seguridad, Red local",
+)

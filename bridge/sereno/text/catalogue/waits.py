@@ -29,14 +29,9 @@ KEEPS_DEFERRING = Message(
     "desde {time} se aplazan todas sus ejecuciones, aunque otras tarjetas de su ejecutor funcionan. Su registro "
     "dice por qué.",
 )
-NEXT_SLOT = Message("next slot at {time}", "próximo turno: {time}")
 MISPLACED_SCHEDULE = Message(
     "it has a `schedule`, but is not in the scheduled column. Move it there, or delete the field.",
     "tiene `horario`, pero no está en programadas. Muévela allí, o borra el campo.",
-)
-BAD_SCHEDULE = Message(
-    "`schedule` is '{words}', but must be like daily 01:15, weekdays 09:00, every 30m or \"15 1 * * *\".",
-    "`horario` vale '{words}', pero debe ser como diario 01:15, laborables 09:00, cada 30m o \"15 1 * * *\".",
 )
 LAST_RUN_AHEAD = Message(
     "its `last_run` is {time}, which is still to come, so it makes no copies. Check the clock, then delete `last_run`.",
@@ -105,3 +100,22 @@ ALREADY_RUN_AGAIN = Message(
 READY = Message("ready", "lista")
 HELD_BY = Message("held by {agent}", "la tiene {agent}")
 HELD_BY_NOBODY = Message("no agent holds it", "no la tiene ningún agente")
+
+# A schedule's slots
+NEXT_SLOTS = Message(
+    "next slot at {time}, then {others} ({meaning})", "próximo turno: {time}, y luego {others} ({meaning})"
+)
+LAST_SLOT = Message(
+    "next slot at {time}, which is its last ({meaning})", "próximo turno: {time}, que es el último ({meaning})"
+)
+NO_MORE_SLOTS = Message("it has no slot left ({meaning})", "no le queda ningún turno ({meaning})")
+
+# The machine, and other tools
+JUST_WOKE = Message(
+    "the machine has just woken, and must stay awake until {time}",
+    "el equipo acaba de despertar, y debe seguir despierto hasta las {time}",
+)
+FOREIGN_DATE = Message(
+    "`{key}` is {time}, which Sereno does not heed. Use `not_before` for that, or delete it.",
+    "`{key}` vale {time}, y Sereno no lo tiene en cuenta. Usa `no_antes`, o bórrala.",
+)

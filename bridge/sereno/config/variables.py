@@ -1,0 +1,61 @@
+"""A runner's own variables: those of its `env_file`, then its `env`, with `$NAME` and `~` expanded."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+
+from sereno.config.schema import Runner
+from sereno.errors import SerenoError, cause_of
+from sereno.text.catalogue import troubles
+
+_REFERENCE = re.compile(r"\$(?:\{(\w+)(?::-([^{}]*))?\}|([A-Za-z_]\w+))", re.ASCII)
+_SECRET = re.compile(r"(?i)key|token|secret|pass|pwd|credential|hash|salt")
+_LOCATION = re.compile(r"(?i)(?:file|path|dir|sock|credentials)$")
+
+
+def variables(runner: Runner, *, strict: bool = True) -> dict[str, str]:
+    """With `strict`, a line that would be misread raises. No error repeats a value."""
+    found: dict[str, str] = {}
+    from_config = ((name, value, False) for name, value in runner.env.items())
+    for name, value, is_literal in (*(_lines(runner.env_file, strict) if runner.env_file else ()), *from_config):
+        found[name] = value if is_literal else _expanded(name, value, {**os.environ, **found}, strict)
+    return found
+
+
+def _lines(path: str, strict: bool) -> Iterator[tuple[str, str, bool]]:
+    """Each name, its value, and whether that is in single quotes."""
+    from dotenv.parser import parse_stream
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            bindings = list(parse_stream(file))
+    except (OSError, UnicodeDecodeError) as error:
+        cause = cause_of(error) if isinstance(error, OSError) else troubles.NOT_UTF8
+        raise SerenoError(troubles.ENV_FILE_UNREADABLE(path=path, cause=cause)) from None
+    for binding in bindings:
+        name, value, text = binding.key or "", binding.value, binding.original.string
+        if value is not None and re.fullmatch(r"[A-Za-z_][\w.-]*", name) and not re.match(r"[“”‘’]|.*\0", value):
+            yield name, value, text.partition("=")[2].lstrip().startswith("'")
+        elif strict and (binding.error or name):
+            line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+            raise SerenoError(troubles.ENV_FILE_LINE(path=path, line=line))
+
+
+def _expanded(name: str, value: str, known: Mapping[str, str], strict: bool) -> str:
+    """A `$` that names no variable is part of the value. So is any in a secret, unless that is just a reference."""
+    if _SECRET.search(name) and not _LOCATION.search(name):
+        whole = _REFERENCE.fullmatch(value)
+        if not (whole and (whole[1] or whole[3] in known)):
+            return value
+
+    def meaning(reference: re.Match[str]) -> str:
+        other, follows = reference[1] or reference[3], value[reference.end() : reference.end() + 1]
+        if other in known or reference[2] is not None or other == name:
+            return known.get(other) or reference[2] or ""
+        if strict and (reference[1] or (other.isupper() and follows in "/:" and not reference.start())):
+            raise SerenoError(troubles.NO_SUCH_VARIABLE(name=name))
+        return reference[0]
+
+    value = _REFERENCE.sub(meaning, value)
+    parts = value.strip(":").split(":") if name.endswith("PATH") else [value]  # an empty one would mean the vault
+    return ":".join(os.path.expanduser(part) if part.startswith("~/") else part for part in parts)
