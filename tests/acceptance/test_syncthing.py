@@ -11,6 +11,7 @@ import pytest
 
 from harness.syncthing import Pair
 from harness.world import FINISH
+from sereno.system.disk import SCRATCH
 
 PROGRAM = os.environ.get("SERENO_TEST_SYNCTHING")
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="set SERENO_TEST_SYNCTHING to the program")
@@ -76,6 +77,15 @@ def test_thirty_cards_that_are_touched_up_on_the_phone_each_run_once(world, phon
     print(*came_back, sep=", ")
     assert {title.split()[0] for title in came_back} == {"Card", "Trip"}, "sync should have brought back both kinds"
     assert errands(world) == {f"Errand{number}": 1 for number in range(30)}
+
+
+def test_syncthing_leaves_serenos_scratch_file_alone(world, phone_board):
+    pair, board = phone_board
+    for name in (f"{SCRATCH}.tmp", "Later.md"):
+        (world.board / name).write_text("text")
+    pair.near.ask("db/scan?folder=vault", "POST")
+    world.until((board / "Later.md").exists, 60)
+    assert not list(board.glob("*.tmp"))
 
 
 def test_ordinary_use_holds_no_card(world, phone_board):

@@ -15,6 +15,7 @@ class Phone(ThreadingHTTPServer):
         self.address = f"{host}:{self.server_port}"
         self.url = f"json://{self.address}/Secret0Token0123456"
         self.status, self.pushes, self.refused, self.pings = 200, [], 0, []
+        self.refuses = None  # a word that makes it answer 400
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def about(self, text):
@@ -32,6 +33,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         text, status = self.rfile.read(int(self.headers["Content-Length"])).decode(), self.server.status
         push = json.loads(text) if text.startswith("{") else dict(parse_qsl(text))
+        status = 400 if self.server.refuses and self.server.refuses in text else status
         if status == 200:
             self.server.pushes.append(push | {"headers": dict(self.headers), "at": time.monotonic()})
         else:

@@ -5,6 +5,7 @@ from itertools import islice
 import pytest
 
 from harness.world import FINISH, HANG
+from sereno.board.card import copy_id
 from sereno.schedule.parse import parse_schedule
 from sereno.text import times
 from sereno.text.times import DAY, HOUR
@@ -218,3 +219,42 @@ def test_a_bullet_typed_under_a_schedules_log_reaches_its_copies(world, night_of
         "Digest 2030-01-02 0115"
     )
     assert "slots missed" not in world.text("Digest 2030-01-02 0115")
+
+
+def test_a_new_or_changed_schedule_says_how_it_was_understood(world, night_of):
+    world.card("Digest", "schedule: every friday night at 11", column="scheduled")
+    night = night_of(world, "2030-01-01T12:00")
+    night.dispatch()
+    told = "understood as: every Friday at 23:00. Next slots: 2030-01-04 23:00, 2030-01-11 23:00, 2030-01-18 23:00"
+    assert told in world.text("Digest")
+    assert "every Friday at 23:00" in world.sereno("list").stdout
+    night.restart()
+    night.dispatch()
+    world.edit("Digest", "friday", "sunday")
+    night.dispatch()
+    assert re.findall(r"understood as: every (\w+)", world.text("Digest")) == ["Friday", "Sunday"]
+
+
+def test_every_other_week_keeps_its_weeks_through_a_restart_and_a_long_sleep(world, night_of):
+    world.card("Pay", "schedule: every other friday 17:00", column="scheduled")
+    night = night_of(world, "2030-01-01T18:00")
+    for days in (0, 3, 7, 22, 7, 7):
+        night.sleeps(days * DAY)
+        night.restart()
+        night.dispatch()
+    assert world.launches() == ["Pay 2030-01-04 1700", "Pay 2030-02-01 1700", "Pay 2030-02-15 1700"]
+
+
+def test_a_stored_schedule_that_was_misread_starts_afresh_and_one_that_is_refused_has_its_alert(world, night_of):
+    world.configure(watchdog={"invalid_after": "0s"})
+    world.card("Wine", "id: wine\nschedule: every friday night at 11pm\nlast_run: 2030-01-03T23:00", column="scheduled")
+    slot = datetime(2030, 1, 3, 23).timestamp()
+    world.card("Wine 2030-01-03 2300", f"id: {copy_id('wine', slot)}\nresult: done", column="done")
+    world.card("Week", "schedule: weekly 09:00\nlast_run: 2030-01-03T09:00", column="scheduled")
+    night = night_of(world, "2030-01-05T12:00")
+    night.dispatch()
+    assert world.launches() == []
+    assert [(alert.title, "which day of the week" in alert.message) for alert in night.watch()] == [("Week", True)]
+    night.passes(7 * DAY)
+    night.dispatch()
+    assert world.launches() == ["Wine 2030-01-11 2300"]

@@ -24,6 +24,8 @@ def assemble(phrases: list[Phrase], typed: str) -> Timetable:
     if not others and (seconds := first.bare_interval()):
         timetable = Timetable.every(seconds)
     else:
+        if not others:
+            first.assume_a_time()
         _check_together(clauses)
         for before, clause in zip(clauses, others, strict=False):
             clause.inherit(before)
@@ -83,6 +85,13 @@ class _Clause:
             return 0.0
         in_days = self.cycle and self.cycle.unit is Unit.DAY and self.typed.lower().startswith(("every", "cada"))
         return self.cycle.length * DAY if self.cycle and in_days else self.step
+
+    def assume_a_time(self) -> None:
+        """Only for a schedule of one clause. Among several, the time of another might be meant."""
+        says_when = self.days or (self.cycle and self.day_part)
+        if says_when and not (self.clocks or self.step or self.hours):
+            hour = clock.USUAL_HOURS[self.day_part]
+            self.clocks = [clock.Clock(f"{hour:02}:00", hour, 0, (), is_bare=False, is_24_hours=True)]
 
     def inherit(self, before: "_Clause") -> None:
         """The days are named once in "weekdays in the morning at 8 and in the evening at 6"."""

@@ -18,7 +18,8 @@ DAY_PARTS = {
     "evening": range(16, 24),
     "night": (*range(18, 24), *range(6)),
 }
-NUMBER = r"\d{1,2}"
+# The hour that stands in when a schedule names its days and no time.
+USUAL_HOURS = {"": 9, "early": 5, "morning": 9, "afternoon": 15, "evening": 18, "night": 21}
 # In tokens, each followed by a space. It has no groups, so that it can stand inside other patterns.
 PATTERN = (
     r"(?:(?:\d{1,2}[:.]\d\d(?::00)? |\d{1,2}h\d\d |0\d{3} |(?<=at )[12]\d{3} |\d{1,2} )(?:h )?(?:\+-?\d\d )?"

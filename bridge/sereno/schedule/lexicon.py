@@ -43,6 +43,8 @@ _IDIOMS = {
     r"\b(?:at |al? )?(?:12(?::00)? (?:del? (?:la )?)?)?(?:noon|midday|mediodia)\b": "at 12pm",
     r"\b(?:at |a (?:la )?)?(?:12(?::00)? )?(?:midnight|medianoche)\b": "at 12am",
     r"\blas at\b": "at",
+    r"\b(?:cada dia|todos los dias) (?=\d\d? (?:a las? |del? (?:cada )?mes))": "dia ",
+    r"\b(?:cada dia|todos los dias) (?=\d\d?$)": "daily dia ",  # a date or an hour, and so refused
     r"\btodos los dias\b": "daily",
     r"\blas? (?=\d|una|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|once|doce)": "at ",
     r"\b(?:el|los) (?=\d)": "on ",

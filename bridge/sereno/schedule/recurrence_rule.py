@@ -1,4 +1,4 @@
-"""A schedule as a calendar's RRULE. What the standard would take from a DTSTART that is missing is asked for."""
+"""A schedule as a calendar's RRULE. A day that the standard would take from a missing DTSTART is asked for."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from sereno.schedule.clock import USUAL_HOURS
 from sereno.schedule.timetable import Cycle, Days, Part, Timetable, Unit, Unreadable
 from sereno.text.catalogue import schedule_errors
 
@@ -120,7 +121,9 @@ def _days(rule: _Rule, unit: Unit, start: datetime | None) -> Days:
 
 def _times(rule: _Rule, start: datetime | None) -> tuple[int, ...]:
     if "byhour" not in rule.parts and "t" not in rule.parts.get("dtstart", ""):
-        raise Unreadable(schedule_errors.RULE_NEEDS(part="BYHOUR"))
+        if "byminute" in rule.parts or "bysecond" in rule.parts:
+            raise Unreadable(schedule_errors.RULE_NEEDS(part="BYHOUR"))
+        return (USUAL_HOURS[""] * 3600,)
     start = start or datetime.min
     hours, minutes = rule.numbers("byhour") or [start.hour], rule.numbers("byminute") or [start.minute]
     seconds = rule.numbers("bysecond") or [start.second]
