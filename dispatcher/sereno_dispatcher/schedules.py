@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from datetime import date
 from itertools import islice, takewhile
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from sereno.notes import body, header
 from sereno.notes.body import LogLine
 from sereno.notes.edit import Edit, apply
 from sereno.notes.files import read_text
-from sereno.rules.slots import is_far_ahead, standing
+from sereno.rules.slots import cycle_of, is_far_ahead, standing
 from sereno.rules.waits import Hold, Wait
 from sereno.schedule.describe import describe
 from sereno.schedule.parse import parse_schedule
@@ -41,13 +42,15 @@ def tend(schedule: Card, hold: Hold | None, state: BoardState) -> None:
     elif wait not in (None, Wait.EARLY):
         return
     else:
-        is_new = known is None or record.words != schedule.schedule
         if schedule.last_run is None or record.words != schedule.schedule or _was_misread(schedule, record, state):
             schedule, record = _start_afresh(schedule, record, state)
-        elif is_new:
-            schedule = state.workspace.writer.write(schedule, Edit(lines=[_understood(schedule, record, state)]))
-        elif hold is None:
-            record = _fire(schedule, record, state)
+        else:
+            if known is None or not schedule.id:
+                schedule = state.workspace.writer.write(schedule, Edit(lines=[_understood(schedule, record, state)]))
+            if hold is None:
+                record = _fire(schedule, record, state)
+                cycle = cycle_of(parse_schedule(schedule.schedule))
+                record = replace(record, cycle=cycle, cycle_day=date.fromtimestamp(record.last_slot).toordinal())
         record = replace(record, understood=True)
     record = replace(record, title=schedule.title, path=schedule.path, removed=None)
     if record != known:
@@ -58,7 +61,9 @@ def _start_afresh(schedule: Card, record: ScheduleRecord, state: BoardState) -> 
     just_saved = 0 <= state.now - state.settles_at(schedule) < 2
     fired = 0 if is_far_ahead(record.last_slot, state.now) else record.last_slot
     start = float(int(max(schedule.last_run or 0, fired, schedule.modified if just_saved else state.now)))
-    record = ScheduleRecord(schedule.title, schedule.path, schedule.schedule, start)
+    record = ScheduleRecord(
+        schedule.title, schedule.path, schedule.schedule, start, cycle=record.cycle, cycle_day=record.cycle_day
+    )
     line = _understood(replace(schedule, last_run=start), record, state)
     return state.workspace.writer.write(schedule, Edit({Field.LAST_RUN: start}, [line])), record
 

@@ -53,16 +53,17 @@ class Notifier:
         return wait
 
     def _test(self) -> list[Alert]:
-        """The one that `sereno phone` or `sereno service install` has asked for, until every destination has had it."""
+        """The one that `sereno phone` or `sereno service install` has asked for, until each destination is tried."""
         home, words = self.context.home, self.context.words
-        asked = home.load(trial_push.FILE, float)
+        asked = home.load(trial_push.REQUEST, float)
         if asked is None or load_config(home, or_last_good=True).notifier.urls != self.config.notifier.urls:
             return []  # none; or it is for a new destination, with which this process is about to start afresh
         test = Alert("test", Kind.TEST, words(pushes.TEST), words(pushes.TEST_TEXT), asked, once=True)
-        if all(each.has_had(test) for each in self.destinations) or self.context.clock() - asked > DAY:
-            home.delete(trial_push.FILE)
-            return []
-        return [test]
+        if self.context.clock() - asked < DAY and any(each.tested != asked for each in self.destinations):
+            return [test]
+        home.save(trial_push.ANSWER, trial_push.Answer(asked, [each.error for each in self.destinations]))
+        home.delete(trial_push.REQUEST)
+        return []
 
     def close(self) -> None:
         deadline = time.monotonic() + 10  # apprise gives up after eight

@@ -29,7 +29,7 @@ def test_a_night_on_each_broker(world, phone, engine, subscribe):
 
     good = world.wait("Good", "done", result="done", agent="worker")
     assert good.claimed
-    assert good.outputs == (f"out-{good.id}.md",)
+    assert good.outputs == (f"[[out-{good.id}.md]]",)
     assert "worker: half way" in world.text("Good")
     assert "Unsure (blocked" in phone.hears("which draft?")["message"]
     assert "obsidian://open?vault=Vault&file=Unsure" in phone.hears("which draft?")["message"]

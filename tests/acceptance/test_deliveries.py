@@ -10,6 +10,7 @@ import apprise
 import pytest
 
 from harness.ntfy import Ntfy
+from harness.phone import Phone
 from sereno_notifier.push import apprise_process
 from sereno_notifier.push.failure import Cause
 from sereno_notifier.push.message import Entry, Push
@@ -25,7 +26,7 @@ def crowd(count):
 
 
 def named_or_counted(text):
-    return len(re.findall(r"Card\d+\.", text)) + sum(map(int, re.findall(r"and (\d+) more", text)))
+    return len(re.findall(r"Card\d+\.", text)) + sum(map(int, re.findall(r"\+(\d+)$", text)))
 
 
 @pytest.fixture
@@ -115,9 +116,10 @@ def test_on_telegram_every_card_is_named_or_counted(phone, monkeypatch):
     assert named_or_counted(html.unescape(push["text"]).replace("\xa0", " ")) == 20
 
 
-def test_while_sereno_runs_its_own_notifier_sends_the_test(world, phone):
+def test_while_sereno_runs_its_own_notifier_sends_the_test(world, phone, owned):
     world.up()
     assert "the running Sereno has sent a test" in world.sereno("phone", phone.url).stdout
     assert (len(phone.about("Alerts will arrive here")), "sent to destination" in world.journal()) == (1, True)
     phone.status = 401
     assert "refused the password" in world.refusal("phone", phone.url)
+    assert "has sent a test" in world.sereno("phone", owned(Phone()).url).stdout

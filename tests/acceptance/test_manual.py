@@ -55,7 +55,10 @@ def test_the_reference_has_every_key_with_its_default(world):
 
 
 def test_every_note_is_usable(world):
-    (profile, contract), (card, schedule) = blocks("markdown", "agents"), blocks("markdown", "board")
+    (profile, contract), (card, schedule) = (
+        blocks("markdown", "agents"),
+        blocks("markdown", "board") + blocks("markdown", "schedules"),
+    )
     for name in ("assistant", "publisher"):
         world.save(world.folder("profiles") / f"{name}.md", profile)
     world.save(world.folder("contracts") / "article.md", contract)
@@ -69,9 +72,9 @@ def test_every_note_is_usable(world):
 
 
 def test_the_schedules_mean_the_same_in_both_languages():
-    table = PAGES[ROOT / "docs/board.md"].split("| English | Spanish |")[1]
+    table = PAGES[ROOT / "docs/schedules.md"].split("| English | Spanish |")[1]
     rows = re.findall(r"^\| (`.*`) \| (`.*`) \|$", table, re.MULTILINE)
-    assert len(rows) == 4
+    assert len(rows) == 11
     for row in rows:
         english, spanish = ([parse_schedule(words) for words in re.findall("`(.*?)`", cell)] for cell in row)
         assert english == spanish

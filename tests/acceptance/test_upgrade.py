@@ -18,6 +18,7 @@ def old(request, tmp_path, owned, phone):
         pytest.skip("it needs git, and the project's history")
     model = {"kind": "claude", "command": ["sh", str(world.scripts / "agent.sh")]}
     limits = {"concurrency": 9, "retry_after": "1h"}
+    world.config["dispatcher"].pop("awake_for")  # which that release does not have
     world.configure(notifier={"urls": [phone.url]}, runners={"model": model}, dispatcher=limits)
     return world
 

@@ -113,7 +113,7 @@ def test_empty_values_are_filled_in_place_as_the_card_spells_them(world, night):
     night.dispatch()
     assert world.read("Card").result == "done"
     assert "claimed:" not in world.text("Card")
-    assert '\nbloqueada:\nintentos:\nrutas: ["out-' in world.text("Card").replace("[out-", '["out-')
+    assert '\nbloqueada:\nintentos:\nrutas: ["[[out-' in world.text("Card")
 
 
 def test_a_log_heading_is_found_at_the_very_end_and_not_inside_code(world):

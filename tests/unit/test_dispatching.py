@@ -33,7 +33,7 @@ def test_priority_comes_first_then_age_and_after_brings_its_results(world, night
     world.card("Tomorrow", "not_before: 2999-01-01")
     night.dispatch()
     assert world.launches() == ["High", "Old", "Urgent but later", "New", "Low"]
-    assert f"result: done; three trends; out-{world.read('Old').id}.md" in world.prompt("Urgent but later")
+    assert f"result: done; three trends; [[out-{world.read('Old').id}.md]]" in world.prompt("Urgent but later")
 
 
 def test_a_card_goes_to_its_profile_or_its_tags_or_is_reported(world, night):

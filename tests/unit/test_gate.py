@@ -56,7 +56,7 @@ def test_the_work_of_an_earlier_run_that_left_the_card_open_counts(world, night)
     world.drag("Card", "pending")
     night.dispatch()
     assert "has not changed" in world.text("Card")
-    assert "cleared from before: result: done; outputs: out.md" in world.text("Card")
+    assert "cleared from before: result: done; outputs: [[out.md]]" in world.text("Card")
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,14 @@ def test_a_quota_pauses_the_runner_until_the_stated_time_across_a_restart(world,
             ],
             "2999-01-05 15:46",
         ),
+        *(
+            ("claude", [api_error(error, "No."), result("No.", 0, is_error=True)], "Log in")
+            for error in ("oauth_org_not_allowed", "cloud_credential_error", "account_on_hold")
+        ),
+        *(
+            ("codex", [{"type": "turn.failed", "error": {"message": words}}], words)
+            for words in ("Your workspace is out of credits", "You hit your spend cap")
+        ),
         ("claude", [api_error("server_error", "Overloaded"), result("Overloaded", 0, is_error=True)], "Overloaded"),
     ],
 )

@@ -50,7 +50,7 @@ def test_an_all_clear_is_sent_once():
 
 def test_bark_gets_its_level_and_its_link(phone):
     message = Push("title", [Entry("name", "text", LINK)], Urgency.URGENT)
-    assert send(f"bark://{phone.address}/device", message) == ""
+    assert send(f"bark://{phone.address}/device", message) is None
     assert (phone.pushes[0]["level"], phone.pushes[0]["url"]) == ("timeSensitive", LINK)
 
 
@@ -58,7 +58,7 @@ def test_pushover_gets_its_priority_its_link_and_no_more_than_it_takes(phone, mo
     url = f"pover://{'u' * 30}@{'t' * 30}"
     monkeypatch.setattr(type(apprise.Apprise.instantiate(url)), "notify_url", f"http://{phone.address}/")
     message = Push("title", [Entry(f"card {n}", "x" * 300, LINK) for n in range(30)], Urgency.URGENT)
-    assert apprise_process.deliver(Parcel(url, message, os.getppid())) == ""
+    assert apprise_process.deliver(Parcel(url, message, os.getppid())) is None
     [push] = phone.pushes
     assert (push["priority"], push["url"]) == ("1", LINK)
     assert len(push["message"]) <= 1024

@@ -56,7 +56,11 @@ def test_a_detached_child_is_ended_although_its_environment_cannot_be_seen(world
     def unseen(_):
         raise SystemError
 
-    run = runs.record(Home(str(world.home)), "card", runs.Job(run="run", card="card", path="Card.md", boot=boot_id()))
+    run = runs.record(
+        Home(str(world.home)),
+        "card",
+        runs.Job(run="run", card="card", path="Card.md", agent="", claimed=0, digest="", boot=boot_id()),
+    )
     script = "setsid sleep 600 & echo $!; read line"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(["sh", "-c", script], env=world.env, **pipes) as agent, monkeypatch.context() as patch:

@@ -77,7 +77,7 @@ def test_deleting_or_rewording_every_log_changes_no_phase(world, night):
 def test_a_closed_card_stays_closed_with_its_log_deleted_and_its_output_renamed(world, night):
     world.card("Card")
     night.dispatch()
-    (world.vault / world.read("Card").outputs[0]).rename(world.vault / "Renamed.md")
+    (world.vault / world.read("Card").outputs[0].strip("[]")).rename(world.vault / "Renamed.md")
     before = world.save(world.path("Card"), world.text("Card").partition("## Log")[0]).read_bytes()
     night.dispatch()
     night.restart()

@@ -324,3 +324,14 @@ def test_retry_keeps_the_id_of_a_closed_card_that_has_lost_its_field(world, nigh
     world.sereno("retry", "Post")
     night.dispatch()
     assert (world.read("Post").id, world.launches()) == ("post", ["Post", "Post"])
+
+
+def test_a_new_card_with_the_same_title_does_not_take_a_verdict(world, night):
+    world.card("Post", "", TEXT, script=f'{FINISH}; touch "$scripts/said"\n{GO}')
+    night.step()
+    world.until((world.scripts / "said").exists)
+    world.path("Post").unlink()
+    new = world.card("Post", body="Book flights to Rome.").read_bytes()
+    (world.scripts / "go").touch()
+    night.dispatch()
+    assert (world.titles("done"), world.path("Post").read_bytes()) == ([], new)

@@ -4,7 +4,6 @@ import re
 import time
 from calendar import monthrange
 from datetime import date, datetime, timedelta
-from pathlib import Path
 
 import pytest
 from hypothesis import assume, given
@@ -48,6 +47,8 @@ def _without_clock_changes():
         ("every 1h30m", "01-03 13:30, 01-03 15:00, 01-03 16:30"),
         ("every 9am", "01-04 09:00, 01-05 09:00, 01-06 09:00"),
         ("todos los lunes a las 8 de la tarde", "01-07 20:00, 01-14 20:00, 01-21 20:00"),
+        ("todos los días de la semana a las 9 y 30", "01-04 09:30, 01-05 09:30, 01-06 09:30"),
+        ("every morning at 8 and evening at 6", "01-03 18:00, 01-04 08:00, 01-04 18:00"),
         ("Sunday evening", "01-06 18:00, 01-13 18:00, 01-20 18:00"),
         ("every 4h from 9 to 5 on weekdays", "01-03 13:00, 01-03 17:00, 01-04 09:00"),
         ("daily 9am until 2030-01-05", "01-04 09:00, 01-05 09:00"),
@@ -71,6 +72,11 @@ def test_it_is_read(words, expected):
         ("daily at 2 and 5pm", "2"),
         ("twice a day at 9am", "2"),
         ("cada día 5", "days"),
+        ("last day of the week 5pm", "day of the week"),
+        ("daily 9am from march", "whole date"),
+        ("every monday and every other friday at 9", "days"),
+        ("every 6 months on jan 1 at 9", "days"),
+        ("diario a las 7 y 10 de la mañana", "10"),
         ("FREQ=WEEKLY;BYHOUR=9", "BYDAY"),
         ("daily 9am " * 40, "300"),
     ],
@@ -78,15 +84,6 @@ def test_it_is_read(words, expected):
 def test_it_is_refused_by_name(words, named):
     with pytest.raises(Unreadable, match=re.escape(named)):
         parse_schedule(words)
-
-
-def test_the_manuals_examples_are_read_and_their_two_languages_agree():
-    rows = re.findall(r"(?m)^\| (`.*) \| (.*) \|$", (Path(__file__).parents[2] / "docs/schedules.md").read_text())
-    assert len(rows) > 10
-    for english, spanish in rows:
-        read = [[slots(words, 5) for words in re.findall("`(.*?)`", cell)] for cell in (english, spanish)]
-        assert all(read[0])
-        assert read[0] == read[1] or spanish == "the same", english
 
 
 # A model of a schedule is which dates it takes and at which times, with its words in each language.
@@ -207,21 +204,7 @@ def test_a_model_worded_in_either_language_gives_its_own_slots(schedule):
     assert slots(spanish, 5) == expected
 
 
-STRAYS = [
-    "roughly",
-    "please",
-    "tomorrow",
-    "not",
-    "or",
-    "twice",
-    "other",
-    "until",
-    "salvo",
-    "casi",
-    "week",
-    "mes",
-    "utc",
-]
+STRAYS = ["roughly", "please", "tomorrow", "or", "twice", "past", "until", "from", "casi", "mes", "utc"]
 
 
 @given(schedules(), st.integers(1, 2), st.integers(0, 30), st.sampled_from(STRAYS) | st.integers(0, 99).map(str))
@@ -229,7 +212,7 @@ def test_a_stray_number_or_word_never_changes_the_slots_in_silence(schedule, lan
     words = schedule[language].split()
     place %= len(words) + 1
     changed = " ".join([*words[:place], stray, *words[place:]])
-    assume(not (words[place - 1] in ("every", "cada") and stray == "other"))  # which is no stray
+    assume(not re.search(r"todos (los días )?\d", changed))  # there a number is no stray: "todos los días 5" is monthly
     try:
         found = slots(changed, 5)
     except Unreadable:

@@ -5,7 +5,6 @@ from itertools import islice
 import pytest
 
 from harness.world import FINISH, HANG
-from sereno.board.card import copy_id
 from sereno.schedule.parse import parse_schedule
 from sereno.text import times
 from sereno.text.times import DAY, HOUR
@@ -68,7 +67,7 @@ def test_a_new_schedule_starts_with_its_next_slot_and_its_copy_has_none_of_its_s
     assert "old" not in world.text(first.title)
     assert "slot of 2030-01-03 01:15" in world.prompt("Digest 2030-01-03 0115")
     assert first.outputs[0] in world.prompt("Digest 2030-01-03 0115")
-    assert world.read("Digest").lines == 1
+    assert world.read("Digest").lines == 2
 
 
 def test_a_jump_over_three_slots_makes_one_late_copy_and_the_clock_going_back_makes_none(world, night_of):
@@ -93,7 +92,7 @@ def test_consecutive_skips_are_one_line(world, night_of, script, copies, why):
         night.passes(HOUR)
         night.step() if script == HANG else night.dispatch()
     assert len(world.titles("pending") + world.titles("running")) == copies
-    assert world.read("Poll").lines == 1
+    assert world.read("Poll").lines == 2  # with the one that says how it was understood
     assert f"slots skipped: {6 - copies}, 2030-01-01 0{copies + 1}:00 → 2030-01-01 06:00" in world.text("Poll")
     assert why in world.text("Poll")
 
@@ -223,11 +222,11 @@ def test_a_bullet_typed_under_a_schedules_log_reaches_its_copies(world, night_of
 
 def test_a_new_or_changed_schedule_says_how_it_was_understood(world, night_of):
     world.card("Digest", "schedule: every friday night at 11", column="scheduled")
+    assert re.search(r"23:00, then .* 23:00 and .* 23:00 \(every Friday at 23:00\)", world.sereno("list").stdout)
     night = night_of(world, "2030-01-01T12:00")
     night.dispatch()
     told = "understood as: every Friday at 23:00. Next slots: 2030-01-04 23:00, 2030-01-11 23:00, 2030-01-18 23:00"
     assert told in world.text("Digest")
-    assert "every Friday at 23:00" in world.sereno("list").stdout
     night.restart()
     night.dispatch()
     world.edit("Digest", "friday", "sunday")
@@ -249,7 +248,7 @@ def test_a_stored_schedule_that_was_misread_starts_afresh_and_one_that_is_refuse
     world.configure(watchdog={"invalid_after": "0s"})
     world.card("Wine", "id: wine\nschedule: every friday night at 11pm\nlast_run: 2030-01-03T23:00", column="scheduled")
     slot = datetime(2030, 1, 3, 23).timestamp()
-    world.card("Wine 2030-01-03 2300", f"id: {copy_id('wine', slot)}\nresult: done", column="done")
+    world.card("Wine 2030-01-03 2300", f"id: wine--{slot:.0f}\nresult: done", column="done")
     world.card("Week", "schedule: weekly 09:00\nlast_run: 2030-01-03T09:00", column="scheduled")
     night = night_of(world, "2030-01-05T12:00")
     night.dispatch()
@@ -258,3 +257,15 @@ def test_a_stored_schedule_that_was_misread_starts_afresh_and_one_that_is_refuse
     night.passes(7 * DAY)
     night.dispatch()
     assert world.launches() == ["Wine 2030-01-11 2300"]
+
+
+@pytest.mark.parametrize("edits", [[("17:00", "16:00")], [("id:", "draft: true\nid:"), ("draft: true\n", "")]])
+def test_an_edit_or_a_pause_does_not_shift_every_other_week(world, night_of, edits):
+    world.card("Pay", "schedule: every other friday 17:00", column="scheduled")
+    night = night_of(world, "2030-01-01T18:00")
+    for days, edit in [(0, None), (3, None), *((0.1, edit) for edit in edits), (7, None), (7, None)]:
+        if edit:
+            world.edit("Pay", *edit)
+        night.passes(days * DAY)
+        night.dispatch()
+    assert [title.split()[1] for title in world.launches()] == ["2030-01-04", "2030-01-18"]

@@ -1,6 +1,7 @@
 """Cards, profiles and settings as people and their other tools write them."""
 
 import re
+import time
 from datetime import datetime
 
 import pytest
@@ -19,6 +20,8 @@ from sereno.errors import SerenoError
         ("depends_on:\n  - uid: other", ("depends_on", "after")),
         ("recurrence: FREQ=DAILY", ("recurrence", "schedule")),
         ("scheduled: 2099-01-05", ("scheduled", "not_before")),
+        ("start: 02/03/2099", ("start", "not_before")),
+        ("defer: tomorrow", ("defer", "not_before")),
         ("status: pending_approval", ("status", "draft")),
         ("enabled: false", ("enabled", "draft")),
     ],
@@ -32,7 +35,16 @@ def test_another_tools_field_holds_the_card_and_names_serenos(world, night, head
 
 
 @pytest.mark.parametrize(
-    "header", ["blockedBy: []", "recurrence:", "scheduled: 2020-01-05", "status: open", "enabled: true"]
+    "header",
+    [
+        "blockedBy: []",
+        "recurrence:",
+        "scheduled: 01/02/2020",
+        "depends_on: n/a",
+        "not_before: #optional",
+        "status: open",
+        "enabled: true",
+    ],
 )
 def test_another_tools_field_that_holds_nothing_is_ignored(world, night, header):
     world.card("Card", header)
@@ -47,11 +59,11 @@ def test_a_schedule_that_is_switched_off_makes_no_copy(world, night_of):
 
 
 def test_a_conflict_copy_is_held_and_a_card_about_a_conflict_is_not(world, night):
-    titles = ["Plan", "Plan (conflict 2027-01-04 12-30-45)", "Plan.dup", "Talk (conflict)"]
+    titles = ["Plan", "Plan (conflict 2027-01-04 12-30-45)", "Plan.dup", "Plan-conflict", "Talk (edit conflict)"]
     for number, title in enumerate(titles):
         world.card(title, body=f"Do number {number}.")
     night.dispatch()
-    assert sorted(world.launches()) == ["Plan", "Talk (conflict)"]
+    assert sorted(world.launches()) == ["Plan", "Plan-conflict", "Talk (edit conflict)"]
 
 
 @pytest.mark.parametrize("tags", ["tags: #blog", "tags:\n  - #blog", "tags: #x #blog # a comment", 'tags: ["#blog"]'])
@@ -114,7 +126,12 @@ def test_a_variable_in_the_vaults_path_is_expanded(world):
         ("DATA=~/data", "/home/me/data"),
         ("DATA='$HOME'", "$HOME"),
         ("API_KEY=ab$HOME$cd", "ab$HOME$cd"),
-        ("URL=db://me:pa$word@host", "db://me:pa$word@host"),
+        ("URL=db://me:pa$HOME@host", "db://me:pa$HOME@host"),
+        ("PW=$ECRET", "$ECRET"),
+        ("PW=x${a:-b}y${c}", "x${a:-b}y${c}"),
+        ("SSH_KEY=$HOME/.ssh/id", "/home/me/.ssh/id"),
+        ("DATA=${NONE:-$HOME/data}", "/home/me/data"),
+        ("DATA=\\$HOME", "$HOME"),
     ],
 )
 def test_an_env_file_is_expanded_and_a_secret_arrives_whole(tmp_path, monkeypatch, line, value):
@@ -139,16 +156,24 @@ def test_a_line_that_would_be_misread_is_named_and_not_repeated(tmp_path, line, 
     [
         ("## the steps", "# Card\n\n## The Steps", "done"),
         ("[[Old name]]", "[[New name]]", "done"),
+        ("[Old name](Old%20name.md)", "[New name](New%20name.md)", "done"),
+        ("_now_", "*now*", "done"),
         ("[[Kept]]", "[[New name]]", "pending"),
+        ("[[Old name]]", "[[Kept]]", "pending"),
+        ("logs/*", "logs/", "pending"),
+        ("# rm -R", "# rm -r", "pending"),
         ("## the steps", "## the steps\nAnd publish it.", "pending"),
     ],
 )
 def test_a_linter_or_a_renamed_note_does_not_stop_a_run_but_a_new_instruction_does(world, night, old, new, column):
-    for name in ("New name", "Kept"):
+    for name in ("Old name", "Kept"):
         world.save(world.vault / f"{name}.md", "A note.")
-    world.card("Card", body="## the steps\nRead [[Old name]] and [[Kept]].\n", script=GO + FINISH)
+    text = "## the steps\nRead [[Old name]], [Old name](Old%20name.md) and [[Kept]]. Clear logs/* _now_.\n"
+    world.card("Card", body=text + "```\n# rm -R\n```\n", script=GO + FINISH)
+    world.until(lambda: time.time() > (world.vault / "Kept.md").stat().st_ctime + 0.02)
     night.step()
     world.working("Card")
+    (world.vault / "Old name.md").rename(world.vault / "New name.md")
     world.edit("Card", old, new)
     night.step()
     (world.scripts / "go").touch()

@@ -8,9 +8,7 @@ from sereno.config.schema import Runner
 from sereno.errors import SerenoError, cause_of
 from sereno.text.catalogue import troubles
 
-_REFERENCE = re.compile(r"\$(?:\{(\w+)(?::-([^{}]*))?\}|([A-Za-z_]\w+))", re.ASCII)
-_SECRET = re.compile(r"(?i)key|token|secret|pass|pwd|credential|hash|salt")
-_LOCATION = re.compile(r"(?i)(?:file|path|dir|sock|credentials)$")
+_REFERENCE = re.compile(r"(?P<escape>\\?)\$(?:\{(?P<braced>\w+)(?::-(?P<default>[^{}]*))?\}|(?P<bare>\w+))", re.ASCII)
 
 
 def variables(runner: Runner, *, strict: bool = True) -> dict[str, str]:
@@ -42,17 +40,18 @@ def _lines(path: str, strict: bool) -> Iterator[tuple[str, str, bool]]:
 
 
 def _expanded(name: str, value: str, known: Mapping[str, str], strict: bool) -> str:
-    """A `$` that names no variable is part of the value. So is any in a secret, unless that is just a reference."""
-    if _SECRET.search(name) and not _LOCATION.search(name):
-        whole = _REFERENCE.fullmatch(value)
-        if not (whole and (whole[1] or whole[3] in known)):
-            return value
+    """A `$` in the middle of a word, or that names no variable, is part of the value: secrets have those."""
 
     def meaning(reference: re.Match[str]) -> str:
-        other, follows = reference[1] or reference[3], value[reference.end() : reference.end() + 1]
-        if other in known or reference[2] is not None or other == name:
-            return known.get(other) or reference[2] or ""
-        if strict and (reference[1] or (other.isupper() and follows in "/:" and not reference.start())):
+        other, default = reference["braced"] or reference["bare"], reference["default"]
+        starts_a_word = reference.string[: reference.start()][-1:] in " /:;,="
+        if other in known and (starts_a_word or reference["braced"]):
+            return reference[0][1:] if reference["escape"] else known[other] or _REFERENCE.sub(meaning, default or "")
+        if reference["escape"] or not starts_a_word:
+            return reference[0]
+        if default is not None or other == name:
+            return _REFERENCE.sub(meaning, default or "")
+        if strict and (reference["braced"] or (other.isupper() and reference.string.startswith("/", reference.end()))):
             raise SerenoError(troubles.NO_SUCH_VARIABLE(name=name))
         return reference[0]
 

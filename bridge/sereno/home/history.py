@@ -73,6 +73,8 @@ class ScheduleRecord(Struct, frozen=True):
     words: str  # its `schedule` when last seen; empty while it is paused
     last_slot: float = 0.0
     understood: bool = False  # its slots have been checked against how `words` is read today
+    cycle: tuple[str, int] | None = None  # its unit and its length at its last slot, and that slot's local date
+    cycle_day: int = 1
     removed: float | None = None
     skipped: int = 0  # the slots skipped in a row, the first of them, and the log line that tells of them
     first_skipped: float = 0.0

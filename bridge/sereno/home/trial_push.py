@@ -2,23 +2,27 @@
 
 import time
 
-from sereno.home import heartbeats
+from msgspec import Struct
+
 from sereno.home.folder import Home
 from sereno.system import disk
 
-FILE = "test-push.json"  # holds when it was asked for, and goes once every destination has had it
-_TIMEOUT = 45.0
+REQUEST = "test-push.json"  # holds when it was asked for, and goes once every destination has been tried
+ANSWER = "test-push-answer.json"
+_TIMEOUT = 60.0
 
 
-def through_service(home: Home) -> str:
-    """Returns why it failed, or nothing. The notifier goes on trying."""
+class Answer(Struct, frozen=True):
+    asked: float
+    failures: list[str]  # one for each destination, in the config's order; empty where it arrived
+
+
+def through_service(home: Home, place: int | None = None) -> str:
+    """Returns why it failed, or nothing. With a `place`, only that destination counts."""
     asked = time.time()
-    home.save(FILE, asked)
+    home.save(REQUEST, asked)
     home.ring("notifier")
     for _ in disk.polling(_TIMEOUT, 0.1):
-        beat = heartbeats.read(home, "notifier")
-        if not home.has(FILE):
-            return ""
-        if beat and beat.warning and beat.good and beat.good.wall > asked:
-            return beat.warning
+        if (answer := home.load(ANSWER, Answer)) and answer.asked >= asked:
+            return "; ".join(filter(None, answer.failures if place is None else answer.failures[place : place + 1]))
     return "the notifier has not answered. See `sereno status`"

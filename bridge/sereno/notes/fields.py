@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from typing import Generic, TypeVar
 
@@ -83,6 +84,10 @@ class Fields(Generic[Key]):
 
     def typed(self, key: Key, convert: Callable[[str], T], expected: Message) -> T | None:
         text = self.name(key).strip("[]")
+        if text and not self.text(key):  # `#high` is meant as a value, and `#optional` as a comment
+            with suppress(ValueError):
+                return convert(text)
+            return None
         try:
             return convert(text) if text else None
         except times.AmbiguousDate:

@@ -91,7 +91,8 @@ class Vault:
         """A link for a plain path or name of a file that Obsidian shows. Anything else stays as it is."""
         file = self.resolve(output) if target(output) == output and not is_url(output) else None
         inside = file.removeprefix(self.root + "/") if file and os.path.isfile(file) else ""
-        return f"[[{inside}]]" if inside and not re.search(r"^[./]|/\.|[\[\]|#^]", inside) else output
+        is_linkable = inside and not re.search(r"^[./]|/\.|[\[\]|#^]", inside) and not os.path.exists(f"{file}.md")
+        return f"[[{inside}]]" if is_linkable else output
 
     def _canonical(self, path: str) -> str:
         """An absolute path may reach the vault through a symbolic link."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 
 from sereno.errors import Flaw
 from sereno.notes import body, header
@@ -10,6 +9,7 @@ from sereno.notes.fields import moment_in
 from sereno.notes.header import Entry
 from sereno.notes.links import target
 from sereno.text.catalogue import flaws
+from sereno.text.times import AmbiguousDate
 from sereno.text.vocabulary import Answer, Field, Term, squash
 
 _SUSPECT = re.compile(r"(?im)^[^\w\n]*(?:[-—–]{3}|[—–]|<{7}|(?:blocked|bloquead|draft|borrador)\w*\W{0,3}:)")
@@ -45,11 +45,13 @@ def in_header(others: Iterable[Entry]) -> Flaw | None:
         switched_off = meant is Field.DRAFT and Answer.NO in answers
         if says_so or switched_off or (Answer.YES in answers and (_holds(key) or _misspelt(key))):
             return Flaw(entry.line, flaws.SEEMS_TO_HOLD(key=entry.key))
-        is_set = entry.value is None or any(squash(word) not in ("", "none", "never") for word in words)
+        is_set = entry.value is None or any(squash(word) not in ("", "none", "never", "na", "n/a") for word in words)
         if meant in (Field.AFTER, Field.SCHEDULE) and is_set and answers != {Answer.NO}:
             return Flaw(entry.line, flaws.OTHER_TOOLS_FIELD(key=entry.key, own=meant))
-        if key == "scheduled" and is_set and _moment(entry) is None and None in answers:  # as a slip for `schedule`
-            return Flaw(entry.line, flaws.OTHER_TOOLS_FIELD(key=entry.key, own=Field.SCHEDULE))
+        puts_off = meant is Field.NOT_BEFORE and key.startswith(("scheduled", "defer", "snooze"))
+        if puts_off and is_set and _moment(entry) is None and None in answers:
+            own = Field.SCHEDULE if key == "scheduled" else Field.NOT_BEFORE  # the first may be a slip
+            return Flaw(entry.line, flaws.OTHER_TOOLS_FIELD(key=entry.key, own=own))
     return None
 
 
@@ -60,9 +62,13 @@ def foreign_date(others: Iterable[Entry]) -> tuple[str, float] | None:
 
 
 def _moment(entry: Entry) -> float | None:
-    with suppress(ValueError):
+    """Of a date whose day and month could be either way round, the later."""
+    try:
         return moment_in(entry.value) if isinstance(entry.value, str) else None
-    return None
+    except AmbiguousDate as error:
+        return error.latest
+    except ValueError:
+        return None
 
 
 def _holds(word: str) -> bool:

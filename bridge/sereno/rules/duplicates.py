@@ -10,13 +10,13 @@ from sereno.text.vocabulary import Column
 
 # How sync tools name the copy that they make. These are nobody's own words.
 _MARKED = re.compile(
-    r"[._-](?:sync-)?conflict-\d{8}|\(.*(?:conflicted copy|copia en conflicto|case conflict|sfconflict|edit conflict)"
-    r"|\(conflict[o]? \d{4}-\d\d-\d\d[ t]\d\d"
+    r"\.sync-conflict-\d{8}|_conflict-\d{8}-\d{6}|\(.*(?:conflicted copy|copia en conflicto|case conflict|sfconflict)"
+    r"|\((?:# edit conflict|conflicto?) \d{4}-\d\d-\d\d[ t]\d\d"
 )
 # These could be, so they count only beside a card whose name they extend.
 _SUFFIX = re.compile(
     r" ?[(\[](?:conflict(?:ed|o)?|konflikt|conflit)(?:[ _-][^()]*\d[^()]*)?[)\]]$"
-    r"|\.dup\d*$|[._-]conflict(?:ed)?(?:\d*|[._-].*\d.*)$"
+    r"|\.dup\d*$|[._]conflict(?:ed)?(?:\d*|[._-].*\d.*)$|-conflict-[\d_-]{8,}$"
 )
 
 

@@ -1,5 +1,6 @@
 """Has a running card been given new instructions? What plugins and Obsidian do by themselves is no change."""
 
+import os
 import re
 
 from sereno.board.card import Card, digest_of, read_body
@@ -8,41 +9,53 @@ from sereno.home.runs import Run
 from sereno.notes.links import Vault, target
 from sereno.text.vocabulary import fold
 
-_LINK = re.compile(r"\[\[[^\[\]\n]+\]\]|(?<=\])\([^()\n]+\)")
+_LINK = re.compile(r"\[\[[^\[\]\n]+\]\]|\[[^\[\]\n]*\]\([^()\n]+\)")
+_CODE = re.compile(r"(```.*?```|~~~.*?~~~|`[^`\n]+`)", re.DOTALL)
 _HEADING = re.compile(r"(?m)^ {0,3}#{1,6}[ \t]+(.*)$")
-_STYLE = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "…": "..."})
-_MARKUP = re.compile(r"(?m)(?<!\w)[*_]+(?=\S)|(?<=\S)[*_]+(?!\w)|<(?=https?://)|(?<=\S)>(?!\S)|^[ \t]*\d+[.)](?= )")
+_QUOTES = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "…": "..."})
+_UNDERSCORED = re.compile(r"(?<!\S)(__?)([^\W_][^_\n]*)\1(?![\w/])")
+_BRACKETED_URL = re.compile(r"<(https?://[^\s<>]+)>")
+_HEADING_ENDS = " \t\r#.:"
 
 
 def was_edited(card: Card, run: Run, vault: Vault) -> bool:
     if card.digest == run.job.digest:
         return False
-    before = run.load(runs.INSTRUCTIONS, str)
-    after = read_body(vault.root, card).instructions
-    return before is None or differ(before, after, {fold(run.job.title), card.name}, card.path, vault)
-
-
-def differ(before: str, after: str, titles: set[str], path: str, vault: Vault) -> bool:
-    if digest_of(_plain(before, titles)) != digest_of(_plain(after, titles)):
+    before, after = run.load(runs.INSTRUCTIONS, str), read_body(vault.root, card).instructions
+    titles = {title.strip(_HEADING_ENDS) for title in (fold(run.job.title), card.name)}
+    if before is None or digest_of(_plain(before, titles)) != digest_of(_plain(after, titles)):
         return True
     links = zip(_LINK.findall(before), _LINK.findall(after), strict=False)
-    return not all(_is_same_link(old, new, path, vault) for old, new in links)
+    return not all(old == new or _follows_a_rename(old, new, card, run, vault) for old, new in links)
 
 
 def _plain(text: str, titles: set[str]) -> str:
     """Without its links, a heading that is only its title, the case of the others, and what a linter restyles."""
 
     def heading(found: re.Match[str]) -> str:
-        words = fold(found[1]).strip(" \t\r#.:")
+        words = fold(found[1]).strip(_HEADING_ENDS)
         return "" if words in titles else words
 
-    return _MARKUP.sub("", _HEADING.sub(heading, _LINK.sub("[]", text)).translate(_STYLE))
+    def prose(part: str) -> str:
+        part = _BRACKETED_URL.sub(r"\1", _HEADING.sub(heading, part).translate(_QUOTES))
+        return _UNDERSCORED.sub(lambda found: found[2].join(["*" * len(found[1])] * 2), part)
+
+    parts = _CODE.split(_LINK.sub("[]", text))
+    return "".join(part if place % 2 else prose(part) for place, part in enumerate(parts))
 
 
-def _is_same_link(old: str, new: str, path: str, vault: Vault) -> bool:
-    """Or the same but for the renaming of its note, after which the old one leads nowhere."""
-    old, new = (link if link[0] == "[" else f"[]{link}" for link in (old, new))
-    if old == new or re.sub(r"^[^#|]*", "", old.rstrip("])")) != re.sub(r"^[^#|]*", "", new.rstrip("])")):
-        return old == new
-    now = vault.resolve(new, path) if "://" not in target(old) else None
-    return now is not None and vault.resolve(old, path) in (None, now)
+def _follows_a_rename(old: str, new: str, card: Card, run: Run, vault: Vault) -> bool:
+    """The old link now leads nowhere, and the new one to a note that was touched during the run, as a rename does."""
+    file = None if "://" in target(old) else vault.resolve(new, card.path)
+    if file is None or _besides_the_note(old) != _besides_the_note(new):
+        return False
+    former = vault.resolve(old, card.path)
+    return former == file or (former is None and os.stat(file).st_ctime >= run.began())
+
+
+def _besides_the_note(link: str) -> tuple[str, str]:
+    """The heading that it points to, and its label unless that is just the note's name."""
+    label = link[2:-2].partition("|")[2] if link.endswith("]]") else link[1:].partition("]")[0]
+    heading = re.search(r"#[^|\])]*", link.partition("](")[2] or link)
+    name = target(link).rpartition("/")[2].removesuffix(".md")
+    return heading[0] if heading else "", "" if label == name else label

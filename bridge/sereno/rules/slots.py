@@ -1,8 +1,10 @@
 """Where a schedule stands: its timetable, and the moment after which its slots are still owed."""
 
 import math
+from datetime import date
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sereno.board.card import Card
 from sereno.home.history import ScheduleRecord
@@ -47,4 +49,10 @@ def standing(schedule: Card, known: ScheduleRecord | None, now: float) -> Standi
     earliest = schedule.not_before or -math.inf
     # A cycle goes by the local date, so it counts from the card's own time unless that has been rolled back.
     counted_from = max(fired if fired - last > WIDEST_ZONE_GAP else last, earliest)
+    if known and known.cycle == cycle_of(timetable) and timetable.start == -math.inf:  # an edit does not shift it
+        timetable = replace(timetable, cycle=replace(timetable.cycle, anchor=date.fromordinal(known.cycle_day)))
     return Standing(timetable.counted_from(counted_from), max(owed_after, earliest - 1))
+
+
+def cycle_of(timetable: Timetable) -> tuple[str, int]:
+    return timetable.cycle.unit.value, timetable.cycle.length

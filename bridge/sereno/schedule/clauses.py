@@ -78,6 +78,7 @@ class _Clause:
         if self.step and not self.step % DAY and self.clocks and not self.cycle:  # as "every 24h at 9"
             self.step, self.cycle = 0.0, Cycle(Unit.DAY, int(self.step // DAY))
         self.days = self._days()
+        self._check_cycle()
 
     def bare_interval(self) -> float:
         """The seconds of a schedule such as "every 90m" or "every 2 days", which says nothing else."""
@@ -96,9 +97,7 @@ class _Clause:
     def inherit(self, before: "_Clause") -> None:
         """The days are named once in "weekdays in the morning at 8 and in the evening at 6"."""
         if not (self.days or self.cycle):
-            if not self.day_part:
-                raise Unreadable(schedule_errors.UNCLEAR_DAYS)
-            self.days = before.days
+            self.days, self.cycle = before.days, before.cycle
 
     def parts(self) -> list[Part]:
         times = self._times()
@@ -124,6 +123,14 @@ class _Clause:
         if leading and not days and not (self.cycle or self.step):
             raise Unreadable(schedule_errors.NEEDS_DATE(time="09:00"))
         return [replace(each, months=leading) for each in days or [Days()]] if leading else days
+
+    def _check_cycle(self) -> None:
+        """Refuses "every monday and every other friday", and "every 6 months on january 1"."""
+        if self.cycle and self.cycle.length > 1:
+            of_days = [each for each in self.phrases if each.days]
+            has_two_paces = len(of_days) > 1 and any(each.has_every or each.cycle for each in of_days)
+            if has_two_paces or (self.cycle.unit is Unit.MONTH and any(each.months for each in self.days)):
+                raise Unreadable(schedule_errors.UNCLEAR_DAYS)
 
     def _narrowed(self, days: list[Days]) -> list[Days]:
         not_on = {day for each in self.phrases for day in each.not_on}
@@ -153,6 +160,8 @@ class _Clause:
             raise Unreadable(schedule_errors.STEP_AND_TIME)
         if not (self.clocks or self.hours):
             self._check_days("09:00")
+            if count := _only(each.count for each in self.phrases):
+                raise Unreadable(schedule_errors.WRONG_COUNT(count=max(count, 0), listed=0))
             raise Unreadable(schedule_errors.NEEDS_TIME(words=self.typed))
         if self.hours and self.day_part:
             raise Unreadable(schedule_errors.STEP_AND_TIME)
@@ -197,7 +206,7 @@ class _Clause:
 def _check_together(clauses: list[_Clause]) -> None:
     """What one clause says and another does not could be meant for both."""
     first, *others = clauses
-    if others and not (first.days or first.cycle or first.day_part):
+    if others and not all(clause.days or clause.cycle or clause.day_part for clause in clauses):
         raise Unreadable(schedule_errors.UNCLEAR_DAYS)
     limited = {any(each.months for each in clause.days) or clause.quarterly for clause in clauses}
     excepted = others and any(each.not_on or each.not_in for each in clauses[-1].phrases)

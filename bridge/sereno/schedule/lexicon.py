@@ -25,11 +25,20 @@ _IDIOMS = {
     r"\b(?:quarter[ -](?:of an[ -])?hour|cuarto de hora)\b": "15 min",
     r"\bhalf[ -]hourly\b": "every 30 min",
     r"(?<=every )hour and a half|(?<=cada )hora y media": "90 min",
-    r"\b(?:(?:entre|de) semana|dias? (?:entre semana|de diario|de (?:la )?semana))\b"
+    r"\b(?:every day of the week|(?:cada dia|todos los dias) de la semana)\b": "daily",
+    r"\b(?:(?:entre|de) semana|dias? (?:entre semana|de diario|de semana))\b"
     r"(?<!fin de semana)(?<!fines de semana)": "weekdays",
     r"\b(?:(?:business|working|work|week)[ -]days?|dias? (?:laborables?|laborales?|habil(?:es)?))\b": "weekday",
     r"\bfin(?:es)? de semana\b": "weekend",
-    r"\bday of the week\b": "day",
+    r"^manana\b": "tomorrow",  # which is no word of a schedule
+    r"^@(?=every )": "",
+    r"\bl a v\b": "l-v",
+    r"\b(mon|tue|wed|thu|lun|mar|mie)-(\w{3})-(\w{3})\b": r"\1, \2, \3",
+    r"(?:los )?\b(lunes|martes|miercoles|jueves|viernes|sabados|domingos) alternos\b": r"every other \1",
+    r"\bcada (?:2|dos) (?=lunes|martes|miercoles|jueves|viernes|sabado|domingo)": "every other ",
+    r"\bhalf past (\d\d?)(?![\d:.])": r"\1:30",
+    r"\b([1-3](?::\d\d)?) del mediodia\b": r"\1pm",
+    r"(?<= a )(?:las )?24(?::00|h)?(?![\d:])": "00:00",
     r"\b(?:un dia si,? y? ?otro no|en dias alternos|dias alternos|(?:on )?alternate days)\b": "every 2 days",
     rf"\b(?:(?:at )?(?:the )?end of|(?:a )?fin(?:al|ales)? del?) {_THE_MONTH}": "last day of month",
     rf"\b(?:(?:at )?(?:the )?(?:start|beginning) of|(?:a )?primeros de) {_THE_MONTH}": "1st of month",
@@ -48,6 +57,7 @@ _IDIOMS = {
     r"\btodos los dias\b": "daily",
     r"\blas? (?=\d|una|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|once|doce)": "at ",
     r"\b(?:el|los) (?=\d)": "on ",
+    r"(?<=a at )(\d\d?) y (2[4-9]|[3-5]\d)\b": r"\1:\2",
     r"\by media\b": "+30",
     r"\by cuarto\b(?! (?:lunes|martes|miercoles|jueves|viernes|sabado|domingo))": "+15",
     r"\bmenos cuarto\b": "+-15",
@@ -150,7 +160,8 @@ def tokens(words: str) -> list[Token]:
         if meaning is None and re.fullmatch(_ZONES, typed):
             raise Unreadable(schedule_errors.TIME_ZONE)
         if meaning is None and typed not in "()":
-            raise Unreadable(schedule_errors.UNKNOWN_WORD(word=typed, suggestion=did_you_mean(typed, _TOKENS)))
+            slips = (word for word in _TOKENS if word[0] == typed[0] and abs(len(word) - len(typed)) < 2)
+            raise Unreadable(schedule_errors.UNKNOWN_WORD(word=typed, suggestion=did_you_mean(typed, slips)))
         found += [Token(text, typed) for text in (meaning or "").split()]
     return [Token("march", "mar") if _is_march(found, place) else token for place, token in enumerate(found)]
 

@@ -39,7 +39,7 @@ class Phrase(Struct, frozen=True):
 
 _DAY, _MONTH = f"(?:{'|'.join(DAY_TOKENS)}) ", f"(?:{'|'.join(MONTH_TOKENS)}) "
 _DAYS = f"(?:weekend |weekday |(?:from |of )?{_DAY}(?:to |until ){_DAY}|{_DAY})"
-_MONTHS = f"(?:from |of )?{_MONTH}(?:(?:to |until ){_MONTH})?"
+_MONTHS = f"(?:(?:from |of )?{_MONTH}(?:to |until ){_MONTH}|(?:of )?{_MONTH})"
 _ORDINALS = r"(?:#-?\d+ |second )(?:(?:and )+(?:on )?(?:#-?\d+ |second ))*"
 _NUMBERS = r"\d\d? (?:(?:and )+(?:on )?\d\d? (?![ap]m |h ))*"
 _CLOCK, _AT = clock.PATTERN, "(?:(?:to )?at )"
@@ -91,6 +91,11 @@ def _bound(match: re.Match[str]) -> Phrase:
     )
 
 
+@_phrase(f"(?:starting |from |until )(?:on |from |in )?(?:#?\\d\\d? (?:of )?)?{_MONTH}(?!to |until )")
+def _bound_without_a_year(_: re.Match[str]) -> Phrase:
+    raise Unreadable(schedule_errors.NEEDS_WHOLE_DATE)
+
+
 @_phrase(r"(\d\d?) times ")
 def _count(match: re.Match[str]) -> Phrase:
     return Phrase(count=int(match[1]) or -1)
@@ -113,7 +118,7 @@ def _every_other(match: re.Match[str]) -> Phrase:
     return Phrase(cycle=Cycle(Unit(match[1] or match[3]), int(match[2] or 2)))
 
 
-@_phrase(f"(?:every |on )?other ({_DAY}(?:(?:and )+{_DAY})*)|biweekly (?:on |every )?({_DAY})(?!and {_DAY})")
+@_phrase(f"(?:every |on )?other ({_DAY}(?:(?:and )+{_DAY})*|weekend )|biweekly (?:on |every )?({_DAY})(?!and {_DAY})")
 def _every_other_weekday(match: re.Match[str]) -> Phrase:
     return Phrase((Days(_weekdays(match[1] or match[2])),), cycle=Cycle(Unit.WEEK, 2))
 
@@ -216,14 +221,8 @@ def _clocks(match: re.Match[str]) -> Iterator[Clock]:
             runs_into_next or not (item[2] or (follows_bare and ends_the_list) or (alone and not place))
         ):
             raise Unreadable(schedule_errors.OUT_OF_PLACE(word=each.typed))
-        if (
-            each.is_bare
-            and follows_bare
-            and not item[2]
-            and len(items) == 2
-            and each.hour % 5 == 0
-            and "to at" in match[0]
-        ):
+        may_be_minutes = follows_bare and not item[2] and each.typed.isdigit() and each.hour % 5 == 0
+        if may_be_minutes and len(items) == 2 and "to at" in match[0]:
             raise Unreadable(schedule_errors.UNCLEAR_TIME(time=each.typed))  # "a las 9 y 15" may be 09:15
         yield each
 

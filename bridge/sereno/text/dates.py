@@ -33,7 +33,7 @@ def read_date(text: str) -> datetime:
     year_first = len(numbers[0]) == 4
     readings = {_read(date, day_first and not year_first, year) for day_first in (False, True) for year in (2000, 2004)}
     if len(readings) > 1:
-        raise AmbiguousDate(text) if len(numbers) == 3 else ValueError(text)
+        raise AmbiguousDate(text, max(readings).timestamp()) if len(numbers) == 3 else ValueError(text)
     hour, minute, second = time_of_day(clock[1] if clock else "0")
     when = readings.pop()
     if when.hour or when.minute or when.tzinfo:  # a stray number, which dateutil takes for a time

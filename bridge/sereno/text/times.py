@@ -46,6 +46,10 @@ class Now(Struct, frozen=True):
 class AmbiguousDate(ValueError):
     """Its day and its month could be either way round."""
 
+    def __init__(self, text: str, latest: float | None = None) -> None:
+        super().__init__(text)
+        self.latest = latest  # of its readings
+
 
 def duration(text: str) -> float:
     words = unaccented(text).strip().replace(",", ".")

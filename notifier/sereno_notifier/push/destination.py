@@ -16,12 +16,17 @@ from sereno_notifier.push.message import Push, compose
 from sereno_notifier.push.outbox import Delivered
 
 
+def _test_among(alerts: list[Alert]) -> float:
+    return max((alert.since for alert in alerts if alert.kind is Kind.TEST), default=0.0)
+
+
 class Destination:
     def __init__(self, context: ServiceContext, name: str, url: str, send: Callable[[Push], Failure | None]) -> None:
         self.context, self.name, self.send, self.file = context, name, send, Delivered.file(url)
         self.limits = context.config.notifier
         self.record = context.home.load(self.file, Delivered) or Delivered(context.clock())
         self.error = ""
+        self.tested = 0.0  # when the last test that it has tried was asked for
         self._unsaved = not context.home.has(self.file)
         self._failures = 0
         self._due: float | None = None  # in awake time
@@ -37,20 +42,22 @@ class Destination:
         elif sweep or self._owed(active, now):  # the fallback may have delivered while this process was frozen
             self.record = self.context.home.load(self.file, Delivered) or self.record
         owed = self._owed(active, now)
+        if _test_among(active) > max(self.tested, _test_among(owed)):  # delivered before a restart
+            self.tested = _test_among(active)
+            return 0.0
         if not owed:
             self._due, self._failures, self.error = None, 0, ""
             return outbox.next_reminder(self.record, self.limits, now.wall) - now.wall
-        if self._due is None:
-            self._due = now.awake + (0 if owed[0].kind is Kind.TEST else self.limits.group_for)
+        if _test_among(owed) > self.tested:  # somebody is waiting for it
+            self._due = now.awake
+        elif self._due is None:
+            self._due = now.awake + self.limits.group_for
         if now.awake < self._due:
             return self._due - now.awake
         self._busy = True
         self._thread = threading.Thread(target=self._deliver, args=(owed, active, now), daemon=True)
         self._thread.start()
         return math.inf
-
-    def has_had(self, alert: Alert) -> bool:
-        return outbox.key(alert) in self.record.told
 
     def finish(self, timeout: float) -> None:
         """Let a delivery under way be recorded, or it would be made again."""
@@ -76,7 +83,8 @@ class Destination:
                 self._due = now.awake + max(0, context.clock() - now.wall) + failure.wait(self._failures)
                 if failure.text != self.error:
                     context.log.warning(f"not sent to {self.name}: {failure.text}. It will be tried until it goes.")
-            self.error, self._busy = failure.text if failure else "", False
+            self.error, self.tested = failure.text if failure else "", _test_among(owed) or self.tested
+            self._busy = False
             context.wake()
 
     def _send_somehow(self, message: Push) -> Failure | None:

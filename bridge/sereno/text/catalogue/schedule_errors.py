@@ -103,3 +103,7 @@ RULE_NEEDS = Message(
     "this RRULE leaves {part} open. Add that, or a DTSTART with a date and a time, as DTSTART:20270104T090000.",
     "a esta RRULE le falta {part}. Añádelo, o un DTSTART con fecha y hora, como DTSTART:20270104T090000.",
 )
+NEEDS_WHOLE_DATE = Message(
+    "a first or a last day must be a whole date, as `starting 2027-03-01` or `until 2027-06-30`.",
+    "el primer día o el último debe ser una fecha entera, como `desde 2027-03-01` o `hasta 2027-06-30`.",
+)
