@@ -56,7 +56,7 @@ def phone(url: str | None, server: str) -> None:
     if url not in config.notifier.urls:
         with editing(home) as document:
             document.setdefault("notifier", {})["urls"] = [*config.notifier.urls, url]
-    place = [*config.notifier.urls, url].index(url)
+    place = list(dict.fromkeys([*config.notifier.urls, url])).index(url)
     if error := trial_push.through_service(home, place) if is_running else failure.text if failure else "":
         raise SerenoError(f"Saved, but the test failed: {error}. The URL is in {home.config_file}.")
     click.echo("Saved, and the running Sereno has sent a test." if is_running else "Saved, and a test is on its way.")

@@ -1,5 +1,6 @@
 """What macOS, Windows and network disks are documented to do, injected here on Linux."""
 
+import builtins
 import errno
 import fcntl
 import os
@@ -40,14 +41,15 @@ def test_cards_run_on_a_disk_that_refuses_every_lease(world, night, monkeypatch)
 
 def test_a_change_of_letter_case_is_a_rename_on_a_disk_that_ignores_case(world, workspace, monkeypatch):
     old = world.card("plan", "id: plan")
-    index, real = (
-        Index(workspace.board, workspace.home),
-        {name: getattr(os, name) for name in ("stat", "lstat", "open")},
-    )
+    index = Index(workspace.board, workspace.home)
     index.sweep()
     new = old.rename(old.with_name("Plan.md"))
-    for name, call in real.items():
-        monkeypatch.setattr(os, name, lambda path, *a, call=call, **k: call(new if path == str(old) else path, *a, **k))
+
+    def ignoring_case(call):
+        return lambda path, *others, **options: call(new if path == str(old) else path, *others, **options)
+
+    monkeypatch.setattr(os, "lstat", ignoring_case(os.lstat))
+    monkeypatch.setattr(builtins, "open", ignoring_case(open))
     [change] = index.look([str(path.relative_to(world.vault)) for path in (old, new)])
     assert (change.old.title, change.new.title, len(index.with_key(change.new.key))) == ("plan", "Plan", 1)
 

@@ -331,7 +331,7 @@ def test_a_new_card_with_the_same_title_does_not_take_a_verdict(world, night):
     night.step()
     world.until((world.scripts / "said").exists)
     world.path("Post").unlink()
-    new = world.card("Post", body="Book flights to Rome.").read_bytes()
+    new = world.card("Post", body=TEXT.replace("Porto", "Rome")).read_bytes()
     (world.scripts / "go").touch()
     night.dispatch()
     assert (world.titles("done"), world.path("Post").read_bytes()) == ([], new)

@@ -127,6 +127,8 @@ def test_a_variable_in_the_vaults_path_is_expanded(world):
         ("DATA='$HOME'", "$HOME"),
         ("API_KEY=ab$HOME$cd", "ab$HOME$cd"),
         ("URL=db://me:pa$HOME@host", "db://me:pa$HOME@host"),
+        ("PASSWORD=$HOME!9:$X7/z", "$HOME!9:$X7/z"),
+        ("FLAGS=-I$HOME/inc a-${NONE:-b}", "-I/home/me/inc a-b"),
         ("PW=$ECRET", "$ECRET"),
         ("PW=x${a:-b}y${c}", "x${a:-b}y${c}"),
         ("SSH_KEY=$HOME/.ssh/id", "/home/me/.ssh/id"),
@@ -157,6 +159,7 @@ def test_a_line_that_would_be_misread_is_named_and_not_repeated(tmp_path, line, 
         ("## the steps", "# Card\n\n## The Steps", "done"),
         ("[[Old name]]", "[[New name]]", "done"),
         ("[Old name](Old%20name.md)", "[New name](New%20name.md)", "done"),
+        ("[[Work/Plan]]", "[[Job/Plan]]", "done"),
         ("_now_", "*now*", "done"),
         ("[[Kept]]", "[[New name]]", "pending"),
         ("[[Old name]]", "[[Kept]]", "pending"),
@@ -166,14 +169,15 @@ def test_a_line_that_would_be_misread_is_named_and_not_repeated(tmp_path, line, 
     ],
 )
 def test_a_linter_or_a_renamed_note_does_not_stop_a_run_but_a_new_instruction_does(world, night, old, new, column):
-    for name in ("Old name", "Kept"):
+    for name in ("Work/Plan", "Old name", "Kept"):
         world.save(world.vault / f"{name}.md", "A note.")
     text = "## the steps\nRead [[Old name]], [Old name](Old%20name.md) and [[Kept]]. Clear logs/* _now_.\n"
-    world.card("Card", body=text + "```\n# rm -R\n```\n", script=GO + FINISH)
+    world.card("Card", body=text + "[[Work/Plan]]\n```\n# rm -R\n```\n", script=GO + FINISH)
     world.until(lambda: time.time() > (world.vault / "Kept.md").stat().st_ctime + 0.02)
     night.step()
     world.working("Card")
     (world.vault / "Old name.md").rename(world.vault / "New name.md")
+    (world.vault / "Work").rename(world.vault / "Job")
     world.edit("Card", old, new)
     night.step()
     (world.scripts / "go").touch()

@@ -8,7 +8,10 @@ from sereno.config.schema import Runner
 from sereno.errors import SerenoError, cause_of
 from sereno.text.catalogue import troubles
 
-_REFERENCE = re.compile(r"(?P<escape>\\?)\$(?:\{(?P<braced>\w+)(?::-(?P<default>[^{}]*))?\}|(?P<bare>\w+))", re.ASCII)
+_REFERENCE = re.compile(
+    r"(?P<escape>\\?)\$(?:\{(?P<braced>\w+)(?::-(?P<default>[^{}]*))?\}|(?P<bare>[A-Za-z]\w*))", re.ASCII
+)
+_SECRET = re.compile(r"(?i)key|token|secret|pass|pw|credential|auth|hash|salt")
 
 
 def variables(runner: Runner, *, strict: bool = True) -> dict[str, str]:
@@ -40,15 +43,12 @@ def _lines(path: str, strict: bool) -> Iterator[tuple[str, str, bool]]:
 
 
 def _expanded(name: str, value: str, known: Mapping[str, str], strict: bool) -> str:
-    """A `$` in the middle of a word, or that names no variable, is part of the value: secrets have those."""
-
     def meaning(reference: re.Match[str]) -> str:
         other, default = reference["braced"] or reference["bare"], reference["default"]
-        starts_a_word = reference.string[: reference.start()][-1:] in " /:;,="
-        if other in known and (starts_a_word or reference["braced"]):
-            return reference[0][1:] if reference["escape"] else known[other] or _REFERENCE.sub(meaning, default or "")
-        if reference["escape"] or not starts_a_word:
+        if not _is_meant(reference, name) or (reference["escape"] and other not in known):
             return reference[0]
+        if other in known:
+            return reference[0][1:] if reference["escape"] else known[other] or _REFERENCE.sub(meaning, default or "")
         if default is not None or other == name:
             return _REFERENCE.sub(meaning, default or "")
         if strict and (reference["braced"] or (other.isupper() and reference.string.startswith("/", reference.end()))):
@@ -58,3 +58,11 @@ def _expanded(name: str, value: str, known: Mapping[str, str], strict: bool) -> 
     value = _REFERENCE.sub(meaning, value)
     parts = value.strip(":").split(":") if name.endswith("PATH") else [value]  # an empty one would mean the vault
     return ":".join(os.path.expanduser(part) if part.startswith("~/") else part for part in parts)
+
+
+def _is_meant(reference: re.Match[str], name: str) -> bool:
+    """Whether a `$` is meant as a reference, and is not just one of a password's characters."""
+    before, after = reference.string[: reference.start()][-1:], reference.string[reference.end() :][:1]
+    if _SECRET.search(name) and not name.endswith("PATH"):
+        return before in ("", " ") and after in ("", " ", "/")
+    return bool(reference["braced"]) or not before.isalnum() or after == "/"

@@ -43,7 +43,7 @@ def _earlier(card: Card, appeared: float, history: History, index: Index) -> Ite
         during = run.agent and run.first_write <= appeared < (run.last_write or 0)
         # A later run of the same card does not count: by then it had its id.
         recent = run.claims <= 1 and _is_recent(card, run.first_write)
-        edited = recent and (run.digest == card.digest or resembles(card, history.instructions(run.id), vault))
+        edited = recent and (run.digest == card.digest or _resembles(card, history.instructions(run.id), vault))
         if during or edited or (run.digest == card.digest and _has_just_vanished(run, appeared, index)):
             yield run.title, run.claimed
     # Without the history, the cards themselves still show what was done.
@@ -52,7 +52,7 @@ def _earlier(card: Card, appeared: float, history: History, index: Index) -> Ite
         if (
             unknown
             and _is_recent(card, twin.claimed or 0)
-            and resembles(card, read_body(vault, twin).instructions, vault)
+            and _resembles(card, read_body(vault, twin).instructions, vault)
         ):
             yield twin.title, twin.claimed or 0
 
@@ -75,7 +75,7 @@ def _has_just_vanished(run: RunRecord, appeared: float, index: Index) -> bool:
     return run.missing_by is None or (run.missing_after or 0) - JUST <= appeared <= run.missing_by + JUST
 
 
-def resembles(card: Card, instructions: str, vault: str) -> bool:
+def _resembles(card: Card, instructions: str, vault: str) -> bool:
     return are_alike(instructions, read_body(vault, card).instructions)
 
 

@@ -45,17 +45,21 @@ def _plain(text: str, titles: set[str]) -> str:
 
 
 def _follows_a_rename(old: str, new: str, card: Card, run: Run, vault: Vault) -> bool:
-    """The old link now leads nowhere, and the new one to a note that was touched during the run, as a rename does."""
+    """The old link now leads nowhere, and the new one to a note of the same name, or that was touched in the run."""
     file = None if "://" in target(old) else vault.resolve(new, card.path)
     if file is None or _besides_the_note(old) != _besides_the_note(new):
         return False
     former = vault.resolve(old, card.path)
-    return former == file or (former is None and os.stat(file).st_ctime >= run.began())
+    was_moved = _name_in(old) == _name_in(new) or os.stat(file).st_ctime >= run.began()
+    return former == file or (former is None and was_moved)
+
+
+def _name_in(link: str) -> str:
+    return target(link).rpartition("/")[2].removesuffix(".md")
 
 
 def _besides_the_note(link: str) -> tuple[str, str]:
     """The heading that it points to, and its label unless that is just the note's name."""
     label = link[2:-2].partition("|")[2] if link.endswith("]]") else link[1:].partition("]")[0]
     heading = re.search(r"#[^|\])]*", link.partition("](")[2] or link)
-    name = target(link).rpartition("/")[2].removesuffix(".md")
-    return heading[0] if heading else "", "" if label == name else label
+    return heading[0] if heading else "", "" if label == _name_in(link) else label

@@ -89,8 +89,9 @@ class _Clause:
 
     def assume_a_time(self) -> None:
         """Only for a schedule of one clause. Among several, the time of another might be meant."""
-        says_when = self.days or (self.cycle and self.day_part)
-        if says_when and not (self.clocks or self.step or self.hours):
+        says_when = self.days or (self.cycle and (self.day_part or any(each.not_on for each in self.phrases)))
+        is_for_some = self.day_part and sum(bool(each.days) for each in self.phrases) > 1
+        if says_when and not is_for_some and not (self.clocks or self.step or self.hours):
             hour = clock.USUAL_HOURS[self.day_part]
             self.clocks = [clock.Clock(f"{hour:02}:00", hour, 0, (), is_bare=False, is_24_hours=True)]
 

@@ -27,7 +27,7 @@ def looks_like(words: str) -> bool:
 
 def read(words: str) -> Timetable:
     expression = _SHORTHANDS.get(words, re.sub(r"^cron:? ", "", words))
-    expression = re.sub(r"(?<=\w)-sun\b", "-7", expression.replace(" ?", " *"))  # as other crons allow
+    expression = re.sub(r"(mon|tue|wed|thu|fri|sat)-sun\b", r"\1-7", expression)  # as other crons allow
     if not expression.isascii():
         raise Unreadable(schedule_errors.BAD_CRON)
     for field, (size, unit) in zip(reversed(expression.split()), _SIZES, strict=False):

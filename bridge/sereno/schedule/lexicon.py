@@ -19,7 +19,9 @@ _IDIOMS = {
     r"(every|cada) (\d+),(\d+)": r"\1 \2.\3",
     r"^(?:run|runs|repeat|repeats|ejecutar|repetir) |\bo['’ ]?clock\b|\bsharp\b|\ben punto\b|(?<=every )single ": " ",
     r"\b(?:at (?:the )?)?top of (?:the|every|each) hour\b": "every hour",
-    r"(?<=\d )?\bon the hour\b": " ",
+    r"((?:\bhour(?:ly|s)?|\d ?h)\b.*) on the hour\b": r"\1",
+    r"\bon the hour\b": "every hour",
+    r"\b(primer|ultimo) dia de semana\b": r"\1 dia de la semana",
     r"\bon the half[ -]hour\b": "at :30",
     r"\b(?:half[ -](?:an[ -])?hour|media hora)\b": "30 min",
     r"\b(?:quarter[ -](?:of an[ -])?hour|cuarto de hora)\b": "15 min",
@@ -34,7 +36,7 @@ _IDIOMS = {
     r"^@(?=every )": "",
     r"\bl a v\b": "l-v",
     r"\b(mon|tue|wed|thu|lun|mar|mie)-(\w{3})-(\w{3})\b": r"\1, \2, \3",
-    r"(?:los )?\b(lunes|martes|miercoles|jueves|viernes|sabados|domingos) alternos\b": r"every other \1",
+    r"(?:los )?\b(lunes|martes|miercoles|jueves|viernes|sabados|domingos) alternos\b(?!,| y )": r"every other \1",
     r"\bcada (?:2|dos) (?=lunes|martes|miercoles|jueves|viernes|sabado|domingo)": "every other ",
     r"\bhalf past (\d\d?)(?![\d:.])": r"\1:30",
     r"\b([1-3](?::\d\d)?) del mediodia\b": r"\1pm",
@@ -52,10 +54,11 @@ _IDIOMS = {
     r"\b(?:at |al? )?(?:12(?::00)? (?:del? (?:la )?)?)?(?:noon|midday|mediodia)\b": "at 12pm",
     r"\b(?:at |a (?:la )?)?(?:12(?::00)? )?(?:midnight|medianoche)\b": "at 12am",
     r"\blas at\b": "at",
-    r"\b(?:cada dia|todos los dias) (?=\d\d? (?:a las? |del? (?:cada )?mes))": "dia ",
-    r"\b(?:cada dia|todos los dias) (?=\d\d?$)": "daily dia ",  # a date or an hour, and so refused
+    r"\b(?:cada dia|todos los dias) (?=\d\d?(?:(?:,| y) \d\d?)* (?:a las? |del? (?:cada )?mes))": "dia ",
+    r"\b(?:cada dia|todos los dias) (?=\d\d?(?:(?:,| y) \d\d?)*$)": "daily dia ",  # a date or an hour, and so refused
     r"\btodos los dias\b": "daily",
     r"\blas? (?=\d|una|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|once|doce)": "at ",
+    r"(?<=at )once\b": "11",  # anywhere else it is English
     r"\b(?:el|los) (?=\d)": "on ",
     r"(?<=a at )(\d\d?) y (2[4-9]|[3-5]\d)\b": r"\1:\2",
     r"\by media\b": "+30",
@@ -64,7 +67,7 @@ _IDIOMS = {
 }
 _NUMBERS = (
     "one un una uno, two dos, three tres, four cuatro, five cinco, six seis, seven siete, eight ocho, nine nueve, "
-    "ten diez, eleven once, twelve doce"
+    "ten diez, eleven, twelve doce"
 )
 _SPELLINGS = {
     "": "the el la los las",
@@ -163,6 +166,8 @@ def tokens(words: str) -> list[Token]:
             slips = (word for word in _TOKENS if word[0] == typed[0] and abs(len(word) - len(typed)) < 2)
             raise Unreadable(schedule_errors.UNKNOWN_WORD(word=typed, suggestion=did_you_mean(typed, slips)))
         found += [Token(text, typed) for text in (meaning or "").split()]
+    if len(found) == 2 and "mar" in words.split() and any(token.text.isdigit() for token in found):
+        raise Unreadable(schedule_errors.UNCLEAR_DAYS)  # a day of March, or an hour of Tuesday
     return [Token("march", "mar") if _is_march(found, place) else token for place, token in enumerate(found)]
 
 

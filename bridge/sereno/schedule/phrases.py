@@ -175,6 +175,8 @@ def _month_and_date(match: re.Match[str]) -> Phrase:
     rf"|(?:every )?({_NUMBERS})(?=of (?:every )?month |(?:of )?{_MONTH})"
 )
 def _days_of_the_month(match: re.Match[str]) -> Phrase:
+    if re.search("#-1|second", match[0]) and not re.search(f"day |month|quarter|{_MONTH}", match.string):
+        raise Unreadable(schedule_errors.UNCLEAR_DAYS)  # as "last night"
     return Phrase((Days(dates=_dates(next(filter(None, match.groups())))),))
 
 
@@ -212,7 +214,8 @@ def _clocks(match: re.Match[str]) -> Iterator[Clock]:
     """A bare number is a time after "at", in a list of such, or if the schedule has no other."""
     items = list(re.finditer(f"((?:and )*)({_AT}?)({_CLOCK})", match[0].removeprefix("every ")))
     clocks = [Clock.read(item[3]) for item in items]
-    alone = not re.search(r"\d[:.h]\d| [ap]m |at \d", match.string)
+    in_a_list = match.string[: match.start()].endswith("and ") and re.search(r"#\d", match.string)  # of dates, perhaps
+    alone = not (in_a_list or re.search(r"\d[:.h]\d| [ap]m |at \d", match.string))
     ends_the_list = not re.match(f"(?:on |every )?(?:{_DAY}|#|week).*(?:at |:\\d|[ap]m )", match.string[match.end() :])
     for place, (item, each) in enumerate(zip(items, clocks, strict=True)):
         follows_bare = place > 0 and bool(item[1]) and clocks[place - 1].is_bare

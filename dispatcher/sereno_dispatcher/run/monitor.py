@@ -16,7 +16,6 @@ from sereno.home import runs
 from sereno.home.runs import Cause, Exit, Run, Stop, Verdict
 from sereno.notes.links import Vault
 from sereno.operations.agent import reclaimed
-from sereno.rules.came_back import resembles
 from sereno.rules.edits import was_edited
 from sereno.rules.readiness import came_back
 from sereno.system import disk
@@ -35,19 +34,16 @@ def card_of(run: Run, state: BoardState) -> Card | None:
     namesakes = (
         card for card in state.index.named(fold(run.job.title)) if (r := state.run_of(card)) and r.job == run.job
     )
-    found = [card for card in state.index.with_key(run.key) or namesakes if _is_its_own(card, run, state)]
+    found = [card for card in state.index.with_key(run.key) or namesakes if _is_its_own(card, run)]
     return max(found, key=lambda c: (c.path == run.job.path, c.column is Column.RUNNING, c.claims), default=None)
 
 
-def _is_its_own(card: Card, run: Run, state: BoardState) -> bool:
+def _is_its_own(card: Card, run: Run) -> bool:
     """An old copy that sync or git has put back in pending is not, and is held once the run has ended. But it does
     take a verdict that has been given already, since finished work is never thrown away."""
     if card.column is not Column.PENDING or card.run == run.job.run or card.flaw or run.has(runs.SET_ASIDE):
         return True
-    return run.has(runs.VERDICT) and (
-        card.digest == run.job.digest
-        or resembles(card, state.history.instructions(run.job.run), state.index.board.vault)
-    )
+    return run.has(runs.VERDICT) and (bool(card.id) or card.digest == run.job.digest)
 
 
 class ExitWaiter:

@@ -82,7 +82,7 @@ class Destination:
                 self._failures += 1
                 self._due = now.awake + max(0, context.clock() - now.wall) + failure.wait(self._failures)
                 if failure.text != self.error:
-                    context.log.warning(f"not sent to {self.name}: {failure.text}. It will be tried until it goes.")
+                    context.log.warning(f"not sent to {self.name}: {failure.text}. Alerts are tried until they go.")
             self.error, self.tested = failure.text if failure else "", _test_among(owed) or self.tested
             self._busy = False
             context.wake()
