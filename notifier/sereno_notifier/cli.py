@@ -7,7 +7,6 @@ import time
 
 import click
 
-from sereno.config.edit import editing
 from sereno.config.load import load_config
 from sereno.errors import SerenoError
 from sereno.home import trial_push
@@ -17,7 +16,6 @@ from sereno.text.times import DAY
 from sereno.workspace.workspace import Workspace
 from sereno_notifier.push.failure import Cause
 from sereno_notifier.push.message import Entry, Push
-from sereno_notifier.push.send import check, send
 from sereno_notifier.report.write import Report
 
 
@@ -43,6 +41,9 @@ def phone(url: str | None, server: str) -> None:
 
     URL is any apprise URL. With none, this makes a private ntfy topic and shows its QR code.
     """
+    from sereno.config.edit import editing
+    from sereno_notifier.push.send import check, send
+
     home = Home.find()
     config = load_config(home)
     url = url.strip() if url else _topic(server.rstrip("/"), config.notifier.urls)

@@ -12,7 +12,7 @@ from sereno.board.card import Signature, signature_of
 from sereno.board.folders import is_note, notes_under
 from sereno.board.note_folder import NamedNote
 from sereno.errors import Flaw, Flawed
-from sereno.notes import files, header, whole
+from sereno.notes import files, header
 from sereno.notes.fields import Fields
 from sereno.notes.links import Vault, target
 from sereno.text.catalogue import flaws
@@ -89,6 +89,8 @@ class ContractChecker:
 
 def _cause(contract: Contract, file: str) -> Message | None:
     try:
+        from sereno.notes import whole  # few boards have a contract, and every command loads this module
+
         note = whole.read(_head(file))
     except (OSError, Flawed) as error:
         return flaws.BREAKS_CONTRACT(name=contract.name, cause=files.unreadable(error).message)

@@ -20,7 +20,10 @@ _TRANSCRIPT_LINES = 20
 
 
 def _board() -> BoardState:
-    return BoardState(Workspace.open(Home.find()), time.time())
+    """Only for reading."""
+    state = BoardState(Workspace.open(Home.find()), time.time())
+    state.history.database.hold_still()
+    return state
 
 
 def _state(row: Listed, language: Language) -> str:

@@ -11,7 +11,7 @@ from sereno.text.catalogue import troubles
 _REFERENCE = re.compile(
     r"(?P<escape>\\?)\$(?:\{(?P<braced>\w+)(?::-(?P<default>[^{}]*))?\}|(?P<bare>[A-Za-z]\w*))", re.ASCII
 )
-_SECRET = re.compile(r"(?i)key|token|secret|pass|pw|credential|auth|hash|salt")
+_SECRET = r"(?i)key|token|secret|pass|pw|credential|auth|hash|salt"
 
 
 def variables(runner: Runner, *, strict: bool = True) -> dict[str, str]:
@@ -63,6 +63,6 @@ def _expanded(name: str, value: str, known: Mapping[str, str], strict: bool) -> 
 def _is_meant(reference: re.Match[str], name: str) -> bool:
     """Whether a `$` is meant as a reference, and is not just one of a password's characters."""
     before, after = reference.string[: reference.start()][-1:], reference.string[reference.end() :][:1]
-    if _SECRET.search(name) and not name.endswith("PATH"):
+    if re.search(_SECRET, name) and not name.endswith("PATH"):
         return before in ("", " ") and after in ("", " ", "/")
     return bool(reference["braced"]) or not before.isalnum() or after == "/"

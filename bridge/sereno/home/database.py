@@ -37,6 +37,10 @@ class Database:
         if self._connection and self._inode != self._inode_on_disk():
             self.close()
 
+    def hold_still(self) -> None:
+        """For a process that only reads, and soon ends: it sees one moment, and locks the file once, not each time."""
+        self.execute("begin")
+
     def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         try:
             try:

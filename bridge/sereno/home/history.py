@@ -223,6 +223,13 @@ class History:
         """The latest runs of cards with this folded name, newest first."""
         return self._where("name = ? order by rowid desc limit 50", name)
 
+    def has_met(self, name: str, fingerprint: str) -> bool:
+        """Whether `named`, `with_fingerprint` or `held_files` has anything. For most cards one query says no."""
+        statement = """select 1 where exists (select 1 from runs where name = ?1)
+            or exists (select 1 from runs where fingerprint = ?2 and fingerprint != '')
+            or exists (select 1 from records where kind = 'held file' and key = ?2)"""
+        return bool(self.database.execute(statement, [name, fingerprint]))
+
     def with_fingerprint(self, fingerprint: str) -> list[RunRecord]:
         return self._where("fingerprint = ? and fingerprint != ''", fingerprint)
 

@@ -39,16 +39,22 @@ class Ages:
         self._stays: dict[str, Stay] = {}
         self._ahead: dict[float, float] = {}
         left = {path.rpartition("/")[2][:-3] for path in saved.stays if not index.get(path)}
-        for card in index:
+        for card in index.open:
             stay = saved.stays.get(card.path)
-            if stay and stay.claims == card.claims and card.column is not Column.DONE:
-                self._stays[card.path] = stay
-            elif not card.closed:
-                # On a board that is known, a card that is not came no sooner than its file was last touched.
-                since = min(now, max(card.last_change, card.touched if known else 0))
-                moved_meanwhile = card.title in left and card.touched >= saved.saved - 1
-                arrived = card.column is Column.DONE and self._was_open(card, seen=bool(stay) or moved_meanwhile)
-                self._follow(card, Stay(since, card.claims, card.touched), was_open=arrived)
+            self._stays[card.path] = stay if stay and stay.claims == card.claims else self._first_stay(card, now)
+            self.unsaved |= self._stays[card.path] is not stay
+        for card in index.done:
+            if card.state:
+                is_unclosed = not card.recorded_as_closed
+            else:
+                seen = card.path in saved.stays or (card.title in left and card.touched >= saved.saved - 1)
+                is_unclosed = bool(seen or card.agent) and self._was_open(card, seen=seen)
+            if is_unclosed:
+                self._stays[card.path], self.unsaved = self._first_stay(card, now), True
+
+    def _first_stay(self, card: Card, now: float) -> Stay:
+        """On a board that is known, a card that is not came no sooner than its file was last touched."""
+        return Stay(min(now, max(card.last_change, card.touched if self._was_saved else 0)), card.claims, card.touched)
 
     def follow(self, changes: list[Change], now: float) -> None:
         before = [self._stays.pop(change.old.path, None) if change.old else None for change in changes]

@@ -48,11 +48,14 @@ class CardTable:
 
     def add(self, card: Card) -> None:
         self._by_path[card.path] = card
-        self._by_key[card.key] = (*self._by_key.get(card.key, ()), card)
-        self._by_name[card.name] = (*self._by_name.get(card.name, ()), card)
-        if card.former:
-            self._by_name[card.former] = (*self._by_name.get(card.former, ()), card)
-        if origin := card.copy_of:
+        alone = (card,)  # most are, and then both tables share this
+        if (others := self._by_key.setdefault(card.key, alone)) is not alone:
+            self._by_key[card.key] = others + alone
+        if (others := self._by_name.setdefault(card.name, alone)) is not alone:
+            self._by_name[card.name] = others + alone
+        if card.state and card.state.suffix and card.former:
+            self._by_name[card.former] = self.named(card.former) + alone
+        if "--" in card.id and (origin := card.copy_of):
             self._by_schedule.setdefault(origin[0], {})[card.path] = card
 
     def remove(self, card: Card) -> None:

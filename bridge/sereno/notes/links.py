@@ -6,6 +6,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -32,6 +33,7 @@ def target(link: str) -> str:
     return address if is_url(address) else unquote(address.partition("#")[0])
 
 
+@lru_cache(256)
 def note_name(link: str) -> str:
     """The folded name of the note that a link means, whatever folder it names."""
     return fold(target(link)).rpartition("/")[2].removesuffix(".md")

@@ -13,8 +13,8 @@ from sereno.text.times import AmbiguousDate
 from sereno.text.vocabulary import Answer, Field, Term, squash
 
 _SUSPECT = re.compile(r"(?im)^[^\w\n]*(?:[-—–]{3}|[—–]|<{7}|(?:blocked|bloquead|draft|borrador)\w*\W{0,3}:)")
-_PROPERTY = re.compile(r"[\W_]{0,8}(\w[\w -]{0,30}?)[*_\"' ]*::?(.*)")
-_DASHES = re.compile(r"[\s\ufeff\u200b]*(?:-{2,}|-*[—–][-—–]*|\+\+\+)\s*")
+_PROPERTY = r"[\W_]{0,8}(\w[\w -]{0,30}?)[*_\"' ]*::?(.*)"
+_DASHES = r"[\s\ufeff\u200b]*(?:-{2,}|-*[—–][-—–]*|\+\+\+)\s*"
 
 
 # What other task tools call things, without case or separators, and the field of Sereno's that does the same.
@@ -27,7 +27,7 @@ _OTHER_TOOLS = {
     Field.DRAFT: "enabled enable active activa activo activada activado habilitada habilitado",
 }
 _MEANT = {key: field for field, keys in _OTHER_TOOLS.items() for key in keys.split()}
-_HOLDING = re.compile(
+_HOLDING = (
     r"blocked|cancell?ed|pause[d]?|(?:on)?hold|disabled|inactive|suspended|draft|someday|deferred|waiting"
     r"|(?:pending|awaiting|needs|waitingfor)(?:approval|review)|enespera|borrador|pendientede(?:aprobacion|revision)"
     r"|(?:bloquead|cancelad|pausad|desactivad|inactiv|suspendid)[ao]"
@@ -72,7 +72,7 @@ def _moment(entry: Entry) -> float | None:
 
 
 def _holds(word: str) -> bool:
-    return bool(_HOLDING.fullmatch(squash(word)))
+    return bool(re.fullmatch(_HOLDING, squash(word)))
 
 
 def _misspelt(key: str) -> bool:
@@ -99,11 +99,11 @@ def in_body(text: str, fields: type[Term] = Field) -> Flaw | None:
             merge = number
         elif merge and line.startswith(">>>>>>> "):
             return Flaw(merge, flaws.MERGE_MARKERS)
-        elif _DASHES.fullmatch(line[:200]):
+        elif re.fullmatch(_DASHES, line[:200]):
             if stray:
                 return Flaw(fence, misplaced)
             fence = number
-        elif found := _PROPERTY.match(line):
+        elif found := re.match(_PROPERTY, line):
             field = fields.read(found[1])
             stray = stray or (number if fence and field not in (None, Field.TAGS) else 0)
             if field in (Field.BLOCKED, Field.DRAFT) and Answer.read(found[2][:40].strip("*_] ")) is Answer.YES:

@@ -19,6 +19,8 @@ def recognise(card: Card, appeared: float, history: History, index: Index) -> Ol
     if card.id:
         latest = history.latest(card.key) if history.is_ahead_of(card.key, card.serial) else None
         found = (latest.title, latest.claimed) if latest else None
+    elif not (history.has_met(card.name, card.fingerprint) or any(twin.id for twin in index.named(card.name))):
+        return None
     elif held := history.held_files.get(card.fingerprint):
         return held
     else:

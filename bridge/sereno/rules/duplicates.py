@@ -9,12 +9,12 @@ from sereno.text.message import Message
 from sereno.text.vocabulary import Column
 
 # How sync tools name the copy that they make. These are nobody's own words.
-_MARKED = re.compile(
+_MARKED = (
     r"\.sync-conflict-\d{8}|_conflict-\d{8}-\d{6}|\(.*(?:conflicted copy|copia en conflicto|case conflict|sfconflict)"
     r"|\((?:# edit conflict|conflicto?) \d{4}-\d\d-\d\d[ t]\d\d"
 )
 # These could be, so they count only beside a card whose name they extend.
-_SUFFIX = re.compile(
+_SUFFIX = (
     r" ?[(\[](?:conflict(?:ed|o)?|konflikt|conflit)(?:[ _-][^()]*\d[^()]*)?[)\]]$"
     r"|\.dup\d*$|[._]conflict(?:ed)?(?:\d*|[._-].*\d.*)$|-conflict-[\d_-]{8,}$"
 )
@@ -23,8 +23,10 @@ _SUFFIX = re.compile(
 def is_conflict_copy(card: Card, index: Index) -> bool:
     if "nfl" not in card.name and ".dup" not in card.name:
         return False
-    suffix = _SUFFIX.search(card.name)
-    return bool(_MARKED.search(card.name) or (suffix and index.named(card.name[: suffix.start()].removesuffix(".md"))))
+    suffix = re.search(_SUFFIX, card.name)
+    return bool(
+        re.search(_MARKED, card.name) or (suffix and index.named(card.name[: suffix.start()].removesuffix(".md")))
+    )
 
 
 def clash(card: Card, index: Index) -> Message | None:

@@ -9,12 +9,12 @@ from sereno.home.runs import Run
 from sereno.notes.links import Vault, target
 from sereno.text.vocabulary import fold
 
-_LINK = re.compile(r"\[\[[^\[\]\n]+\]\]|\[[^\[\]\n]*\]\([^()\n]+\)")
-_CODE = re.compile(r"(```.*?```|~~~.*?~~~|`[^`\n]+`)", re.DOTALL)
-_HEADING = re.compile(r"(?m)^ {0,3}#{1,6}[ \t]+(.*)$")
+_LINK = r"\[\[[^\[\]\n]+\]\]|\[[^\[\]\n]*\]\([^()\n]+\)"
+_CODE = r"(?s)(```.*?```|~~~.*?~~~|`[^`\n]+`)"
+_HEADING = r"(?m)^ {0,3}#{1,6}[ \t]+(.*)$"
 _QUOTES = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "…": "..."})
-_UNDERSCORED = re.compile(r"(?<!\S)(__?)([^\W_][^_\n]*)\1(?![\w/])")
-_BRACKETED_URL = re.compile(r"<(https?://[^\s<>]+)>")
+_UNDERSCORED = r"(?<!\S)(__?)([^\W_][^_\n]*)\1(?![\w/])"
+_BRACKETED_URL = r"<(https?://[^\s<>]+)>"
 _HEADING_ENDS = " \t\r#.:"
 
 
@@ -25,7 +25,7 @@ def was_edited(card: Card, run: Run, vault: Vault) -> bool:
     titles = {title.strip(_HEADING_ENDS) for title in (fold(run.job.title), card.name)}
     if before is None or digest_of(_plain(before, titles)) != digest_of(_plain(after, titles)):
         return True
-    links = zip(_LINK.findall(before), _LINK.findall(after), strict=False)
+    links = zip(re.findall(_LINK, before), re.findall(_LINK, after), strict=False)
     return not all(old == new or _follows_a_rename(old, new, card, run, vault) for old, new in links)
 
 
@@ -37,10 +37,10 @@ def _plain(text: str, titles: set[str]) -> str:
         return "" if words in titles else words
 
     def prose(part: str) -> str:
-        part = _BRACKETED_URL.sub(r"\1", _HEADING.sub(heading, part).translate(_QUOTES))
-        return _UNDERSCORED.sub(lambda found: found[2].join(["*" * len(found[1])] * 2), part)
+        part = re.sub(_BRACKETED_URL, r"\1", re.sub(_HEADING, heading, part).translate(_QUOTES))
+        return re.sub(_UNDERSCORED, lambda found: found[2].join(["*" * len(found[1])] * 2), part)
 
-    parts = _CODE.split(_LINK.sub("[]", text))
+    parts = re.split(_CODE, re.sub(_LINK, "[]", text))
     return "".join(part if place % 2 else prose(part) for place, part in enumerate(parts))
 
 

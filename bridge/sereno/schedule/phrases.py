@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -48,14 +49,15 @@ _SECONDS = {"s": 1, "second": 1, "m": 60, "minute": 60, "h": 3600, "hour": 3600,
 _UNITS = "(day|week|month|year)"
 
 Reader = Callable[[re.Match[str]], Phrase]
-_READERS: list[tuple[re.Pattern[str], Reader]] = []
+_READERS: list[tuple[str, Reader]] = []
+_compiled = cache(re.compile)  # when first tried: all of them would slow each command's start
 
 
 def _phrase(pattern: str) -> Callable[[Reader], Reader]:
     """The patterns are tried in the order in which they stand here."""
 
     def register(reader: Reader) -> Reader:
-        _READERS.append((re.compile(pattern), reader))
+        _READERS.append((pattern, reader))
         return reader
 
     return register
@@ -67,7 +69,8 @@ def read(words: str) -> list[Phrase]:
     phrases: list[Phrase] = []
     while position < len(text):
         start = len(text) - len(re.sub("^(?:and )+", "", text[position:])) if phrases else position
-        match, reader = next(((m, r) for pattern, r in _READERS if (m := pattern.match(text, start))), (None, None))
+        tried = ((_compiled(pattern).match(text, start), reader) for pattern, reader in _READERS)
+        match, reader = next((each for each in tried if each[0]), (None, None))
         if match is None or reader is None:
             stuck = found[min(text.count(" ", 0, start), len(found) - 1)]
             raise Unreadable(schedule_errors.OUT_OF_PLACE(word=stuck.typed))
