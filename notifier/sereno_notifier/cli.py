@@ -23,7 +23,9 @@ from sereno_notifier.report.write import Report
 def report() -> None:
     """Tell the last 24 hours."""
     now = time.time()
-    text = Report(Workspace.open(Home.find()), now - DAY, now).markdown()
+    workspace = Workspace.open(Home.find())
+    workspace.history.database.hold_still()
+    text = Report(workspace, now - DAY, now).markdown()
     if sys.stdout.isatty():
         from rich.console import Console
         from rich.markdown import Markdown
