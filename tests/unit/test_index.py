@@ -8,11 +8,13 @@ from unittest.mock import patch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sereno.board.card import load
 from sereno.board.folders import Board
 from sereno.home.folder import Home
 from sereno.index import scan
 from sereno.index.scan import Index
-from sereno.text.vocabulary import Language
+from sereno.index.table import CardTable
+from sereno.text.vocabulary import Column, Language
 
 paths = st.builds("Board/{}/{}.md".format, st.sampled_from(["pending", "done", "done/old"]), st.sampled_from("abc"))
 texts = st.sampled_from(
@@ -68,3 +70,18 @@ def test_a_name_that_is_not_utf8_is_reported(world):
     with open(bytes(world.folder("pending")) + b"/caf\xe9.md", "w") as file:
         file.write("Do it.")
     assert "not valid UTF-8" in world.json("check")[0]["message"]
+
+
+def test_a_table_made_at_once_equals_one_filled_card_by_card(world):
+    for number, column in enumerate(["pending", "done", "running"]):
+        world.card(f"Card {number}", "id: same", column=column)
+        world.card("Twin", f"id: plan--{1_800_000_000 + number}", column=column)
+    cards = [
+        load(str(world.vault), str(path.relative_to(world.vault)), Column.DONE)
+        for path in world.board.glob("*/[CT]*.md")
+    ]
+    at_once, one_by_one = CardTable(cards), CardTable()
+    for card in cards:
+        one_by_one.add(card)
+    assert (len(at_once.with_key("same")), len(at_once.named("twin")), len(list(at_once.copies("plan")))) == (3, 3, 3)
+    assert vars(at_once) == vars(one_by_one)

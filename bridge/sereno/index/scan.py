@@ -64,17 +64,19 @@ class Index:
 
     def load(self) -> None:
         """Read the whole board, taking from the cache each card whose file has not changed."""
-        cached, seen = cache.read(self.board, self.home), set()
+        cached = cache.read(self.board, self.home)
+        open_cards: dict[str, Card] = {}
+        done_cards: dict[str, Card] = {}
         for folder, column in self.board.columns().items():
-            table = self.done if column is Column.DONE else self.open
+            found = done_cards if column is Column.DONE else open_cards
             for path, status in self._files(folder):
                 card = cached.get(path)
                 if card is None or card.signature != signature_of(status):
                     card = self._met(path, column, status, card)
                     self.unsaved += card is not None
-                if card and card.path not in seen:
-                    seen.add(card.path)
-                    table.add(card)
+                if card is not None:
+                    found.setdefault(card.path, card)
+        self.open, self.done = CardTable(open_cards.values()), CardTable(done_cards.values())
         self.save()
 
     def save(self) -> None:

@@ -1,6 +1,7 @@
 """A set of cards that can be looked up in each way that the board's rules need."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from operator import attrgetter
 from typing import Protocol
 
 from sereno.board.card import Card
@@ -28,14 +29,27 @@ class Cards(Protocol):
     def changed_between(self, start: float, end: float) -> Iterable[Card]: ...
 
 
+def _grouped(cards: Collection[Card], field: str) -> dict[str, tuple[Card, ...]]:
+    """Nearly every card is alone in its group, so all are first taken to be, which needs no loop in Python."""
+    values = list(map(attrgetter(field), cards))
+    groups: dict[str, tuple[Card, ...]] = dict(zip(values, zip(cards), strict=True))
+    if len(groups) < len(cards):
+        for value, card in zip(reversed(values), reversed(list(cards)), strict=True):
+            if groups[value][0] is not card:
+                groups[value] = (card, *groups[value])
+    return groups
+
+
 class CardTable:
     """Cards in memory."""
 
-    def __init__(self) -> None:
-        self._by_path: dict[str, Card] = {}
-        self._by_key: dict[str, tuple[Card, ...]] = {}
-        self._by_name: dict[str, tuple[Card, ...]] = {}
+    def __init__(self, cards: Collection[Card] = ()) -> None:
+        self._by_path = {card.path: card for card in cards}
+        self._by_key, self._by_name = _grouped(cards, "key"), _grouped(cards, "name")
         self._by_schedule: dict[str, dict[str, Card]] = {}
+        for card in cards:
+            if "--" in card.id or (card.state and card.state.suffix):
+                self._add_origins(card)
 
     def __len__(self) -> int:
         return len(self._by_path)
@@ -48,14 +62,14 @@ class CardTable:
 
     def add(self, card: Card) -> None:
         self._by_path[card.path] = card
-        alone = (card,)  # most are, and then both tables share this
-        if (others := self._by_key.setdefault(card.key, alone)) is not alone:
-            self._by_key[card.key] = others + alone
-        if (others := self._by_name.setdefault(card.name, alone)) is not alone:
-            self._by_name[card.name] = others + alone
-        if card.state and card.state.suffix and card.former:
-            self._by_name[card.former] = self.named(card.former) + alone
-        if "--" in card.id and (origin := card.copy_of):
+        self._by_key[card.key] = (*self.with_key(card.key), card)
+        self._by_name[card.name] = (*self.named(card.name), card)
+        self._add_origins(card)
+
+    def _add_origins(self, card: Card) -> None:
+        if card.former:
+            self._by_name[card.former] = (*self.named(card.former), card)
+        if origin := card.copy_of:
             self._by_schedule.setdefault(origin[0], {})[card.path] = card
 
     def remove(self, card: Card) -> None:

@@ -113,7 +113,7 @@ class BoardState:
 
     def run_of(self, card: Card) -> Run | None:
         """By id; or by name, for a card that has lost its id to a broken header or to an older copy."""
-        if card.id:
+        if card.id or not self.live:
             return self.live.get(card.key)
         namesakes = (run for run in self.live.values() if fold(run.job.title) == card.name)
         # What was in `done` before the run began is another card.
