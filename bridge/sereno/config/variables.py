@@ -11,7 +11,7 @@ from sereno.text.catalogue import troubles
 _REFERENCE = re.compile(
     r"(?P<escape>\\?)\$(?:\{(?P<braced>\w+)(?::-(?P<default>[^{}]*))?\}|(?P<bare>[A-Za-z]\w*))", re.ASCII
 )
-_SECRET = r"(?i)key|token|secret|pass|pw|credential|auth|hash|salt"
+_SECRET = r"(?i)secret|(?:key|token|pass(?:word|wd|phrase)?|pwd?|credential|auth|hash|salt)s?(?:_?\d+)?$"
 
 
 def variables(runner: Runner, *, strict: bool = True) -> dict[str, str]:
@@ -63,6 +63,8 @@ def _expanded(name: str, value: str, known: Mapping[str, str], strict: bool) -> 
 def _is_meant(reference: re.Match[str], name: str) -> bool:
     """Whether a `$` is meant as a reference, and is not just one of a password's characters."""
     before, after = reference.string[: reference.start()][-1:], reference.string[reference.end() :][:1]
-    if re.search(_SECRET, name) and not name.endswith("PATH"):
-        return before in ("", " ") and after in ("", " ", "/")
-    return bool(reference["braced"]) or not before.isalnum() or after == "/"
+    is_path = re.match(r"~?/|\$\{?\w+\}?/", reference.string)
+    if re.search(_SECRET, name) and not is_path:
+        edges = " :" if reference["braced"] else " "
+        return before in edges and after in edges
+    return bool(reference["braced"]) or before in " /:;,=@\"'-_.(" or after == "/"

@@ -27,7 +27,9 @@ def looks_like(words: str) -> bool:
 
 def read(words: str) -> Timetable:
     expression = _SHORTHANDS.get(words, re.sub(r"^cron:? ", "", words))
-    expression = re.sub(r"(mon|tue|wed|thu|fri|sat)-sun\b", r"\1-7", expression)  # as other crons allow
+    if len(expression.split()) == 5:  # with six, a ? marks a dialect whose fields stand in other places
+        expression = expression.replace(" ?", " *")
+    expression = re.sub(r"([1-6]|mon|tue|wed|thu|fri|sat)-sun\b", r"\1-7", expression)  # as other crons allow
     if not expression.isascii():
         raise Unreadable(schedule_errors.BAD_CRON)
     for field, (size, unit) in zip(reversed(expression.split()), _SIZES, strict=False):

@@ -19,7 +19,8 @@ _IDIOMS = {
     r"(every|cada) (\d+),(\d+)": r"\1 \2.\3",
     r"^(?:run|runs|repeat|repeats|ejecutar|repetir) |\bo['’ ]?clock\b|\bsharp\b|\ben punto\b|(?<=every )single ": " ",
     r"\b(?:at (?:the )?)?top of (?:the|every|each) hour\b": "every hour",
-    r"((?:\bhour(?:ly|s)?|\d ?h)\b.*) on the hour\b": r"\1",
+    r"((?:\bhour(?:ly|s)?|\d ?h|60 minutes|\bat \d\d?(?: ?[ap]m)?)\b.*) on the hour\b": r"\1",
+    r"^on the hour,? (?=every (?:\d+ )?hour)": "",
     r"\bon the hour\b": "every hour",
     r"\b(primer|ultimo) dia de semana\b": r"\1 dia de la semana",
     r"\bon the half[ -]hour\b": "at :30",
@@ -36,7 +37,8 @@ _IDIOMS = {
     r"^@(?=every )": "",
     r"\bl a v\b": "l-v",
     r"\b(mon|tue|wed|thu|lun|mar|mie)-(\w{3})-(\w{3})\b": r"\1, \2, \3",
-    r"(?:los )?\b(lunes|martes|miercoles|jueves|viernes|sabados|domingos) alternos\b(?!,| y )": r"every other \1",
+    r"(?:los )?\b(lunes|martes|miercoles|jueves|viernes|sabados|domingos) alternos\b"
+    r"(?!,? y |, (?!a las?\b|\d))": r"every other \1",
     r"\bcada (?:2|dos) (?=lunes|martes|miercoles|jueves|viernes|sabado|domingo)": "every other ",
     r"\bhalf past (\d\d?)(?![\d:.])": r"\1:30",
     r"\b([1-3](?::\d\d)?) del mediodia\b": r"\1pm",
@@ -58,7 +60,7 @@ _IDIOMS = {
     r"\b(?:cada dia|todos los dias) (?=\d\d?(?:(?:,| y) \d\d?)*$)": "daily dia ",  # a date or an hour, and so refused
     r"\btodos los dias\b": "daily",
     r"\blas? (?=\d|una|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|once|doce)": "at ",
-    r"(?<=at )once\b": "11",  # anywhere else it is English
+    r"(?:(?<=at )|(?<=\bel )|(?<=cada ))once\b": "11",  # anywhere else it is English
     r"\b(?:el|los) (?=\d)": "on ",
     r"(?<=a at )(\d\d?) y (2[4-9]|[3-5]\d)\b": r"\1:\2",
     r"\by media\b": "+30",
