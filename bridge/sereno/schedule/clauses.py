@@ -1,6 +1,7 @@
 """Puts a schedule's phrases together. A clause is days with their own times, as each half of "mon 9am, fri 5pm"."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -84,7 +85,9 @@ class _Clause:
         """The seconds of a schedule such as "every 90m" or "every 2 days", which says nothing else."""
         if len(self.phrases) > 1 or self.clocks or self.day_part or self.phrases[0].past_the_hour:
             return 0.0
-        in_days = self.cycle and self.cycle.unit is Unit.DAY and self.typed.lower().startswith(("every", "cada"))
+        in_days = (
+            self.cycle and self.cycle.unit is Unit.DAY and self.typed.lower().startswith(("every", "cada", "un d"))
+        )
         return self.cycle.length * DAY if self.cycle and in_days else self.step
 
     def assume_a_time(self) -> None:
@@ -168,6 +171,8 @@ class _Clause:
             raise Unreadable(schedule_errors.STEP_AND_TIME)
         times = (self.hours[0],) if self.hours else clock.listed(self.clocks, self.day_part)
         at_night = self.day_part == "night" or any("night" in each.parts for each in self.clocks)
+        on_weekdays = any(each.weekdays or each.nth_weekdays for each in self.days)
+        at_night |= on_weekdays and bool(re.search("(?i)midnight|medianoche", self.typed))  # its start, or its end?
         if at_night and self.days and times[0] < 6 * 3600:
             raise Unreadable(schedule_errors.PAST_MIDNIGHT)
         return times

@@ -40,7 +40,7 @@ _IDIOMS = {
     r"(?:los )?\b(lunes|martes|miercoles|jueves|viernes|sabados|domingos) alternos\b"
     r"(?!,? y |, (?!a las?\b|\d))": r"every other \1",
     r"\bcada (?:2|dos) (?=lunes|martes|miercoles|jueves|viernes|sabado|domingo)": "every other ",
-    r"\bhalf past (\d\d?)(?![\d:.])": r"\1:30",
+    r"\bhalf past (\d\d?|[a-z]+)\b(?![:.]\d)": r"\1 +30",
     r"\b([1-3](?::\d\d)?) del mediodia\b": r"\1pm",
     r"(?<= a )(?:las )?24(?::00|h)?(?![\d:])": "00:00",
     r"\b(?:un dia si,? y? ?otro no|en dias alternos|dias alternos|(?:on )?alternate days)\b": "every 2 days",
