@@ -24,7 +24,6 @@ def report() -> None:
     """Tell the last 24 hours."""
     now = time.time()
     workspace = Workspace.open(Home.find())
-    workspace.history.database.hold_still()
     text = Report(workspace, now - DAY, now).markdown()
     if sys.stdout.isatty():
         from rich.console import Console

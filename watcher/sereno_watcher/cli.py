@@ -25,10 +25,10 @@ def check(as_json: bool) -> None:
     """
     workspace = Workspace.open(Home.find())
     state = BoardState(workspace, time.time())
-    state.history.database.hold_still()
     tracker = AlertTracker(workspace.config.watchdog, [], (ActiveAlerts.load(workspace.home) or ActiveAlerts()).outages)
     tracker.tick(Now.read())
-    alerts = [each.alert for each in findings(state, tracker.awake_since) if each.alert.path]
+    with state.history.database.held_still():
+        alerts = [each.alert for each in findings(state, tracker.awake_since) if each.alert.path]
     if as_json:
         click.echo(msgspec.json.encode(list(map(Alarm.of, alerts))))
     elif alerts:

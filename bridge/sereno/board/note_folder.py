@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sereno.board.card import Signature, signature_of
 from sereno.board.folders import Board, notes_under
 from sereno.errors import Flaw, Flawed
-from sereno.notes import files, near_misses, whole
+from sereno.notes import files, near_misses
 from sereno.notes.fields import Fields, Key
 from sereno.text.catalogue import flaws
 from sereno.text.vocabulary import Folder, fold
@@ -51,6 +51,8 @@ class NoteFolder(Generic[N, Key]):
         signature = signature_of(os.lstat(file))
         if (known := self._parsed.get(file)) and known[0] == signature:
             return known[1]
+        from sereno.notes import whole  # many commands read no such note
+
         path = os.fsencode(file.removeprefix(self.board.vault + "/")).decode(errors="replace")
         bare = self.shape(path.rpartition("/")[2][:-3], path)
         try:

@@ -60,8 +60,10 @@ class Profiles:
         self.board, self.config = board, config
         self._profiles = NoteFolder(board, Folder.PROFILES, Profile, ProfileField, self._profile)
         self._contracts = NoteFolder(board, Folder.CONTRACTS, Contract, ContractField, read_contract)
+        self._routes: dict[tuple[str, tuple[str, ...]], Profile] = {}
 
     def refresh(self) -> None:
+        self._routes.clear()
         vars(self).pop("by_name", None)
         vars(self).pop("contracts", None)
 
@@ -92,6 +94,10 @@ class Profiles:
 
     def route(self, card: Card) -> Profile:
         """The card's own profile, else the one whose tags match, else the default."""
+        asked = card.profile, card.tags
+        return self._routes.get(asked) or self._routes.setdefault(asked, self._route(card))
+
+    def _route(self, card: Card) -> Profile:
         name = card.profile or self._by_tags(card) or self.config.dispatcher.default_profile
         if not name:
             raise Unroutable(flaws.NO_PROFILE)

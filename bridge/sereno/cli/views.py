@@ -19,13 +19,6 @@ from sereno.workspace.workspace import Workspace
 _TRANSCRIPT_LINES = 20
 
 
-def _board() -> BoardState:
-    """Only for reading."""
-    state = BoardState(Workspace.open(Home.find()), time.time())
-    state.history.database.hold_still()
-    return state
-
-
 def _state(row: Listed, language: Language) -> str:
     if row.waiting:
         return row.waiting
@@ -41,7 +34,7 @@ def _state(row: Listed, language: Language) -> str:
 @click.option("--json", "as_json", is_flag=True, help="Print an array of card summaries.")
 def list_cards(with_done: bool, as_json: bool) -> None:
     """List the open cards, and why each one waits."""
-    state = _board()
+    state = BoardState(Workspace.open(Home.find()), time.time())
     rows, language = views.listed(state, with_done=with_done), state.workspace.language
     if as_json:
         click.echo(msgspec.json.encode(rows))
@@ -66,7 +59,7 @@ def list_cards(with_done: bool, as_json: bool) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print its summary, with `text` and `runs`.")
 def show(card: str, as_json: bool) -> None:
     """Show a card, its runs and the end of its last transcript."""
-    state = _board()
+    state = BoardState(Workspace.open(Home.find()), time.time())
     row = views.shown(state, card)
     if as_json:
         click.echo(msgspec.json.encode(row))

@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from sereno.errors import HistoryUnavailable, cause_of
@@ -37,9 +37,15 @@ class Database:
         if self._connection and self._inode != self._inode_on_disk():
             self.close()
 
-    def hold_still(self) -> None:
-        """For a process that only reads, and soon ends: it sees one moment, and locks the file once, not each time."""
+    @contextmanager
+    def held_still(self) -> Iterator[None]:
+        """For many reads in a row: they see one moment, and lock the file once and not each time."""
         self.execute("begin")
+        try:
+            yield
+        finally:
+            if self._connection:
+                self._connection.rollback()
 
     def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         try:

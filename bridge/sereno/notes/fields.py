@@ -19,17 +19,20 @@ from sereno.text.vocabulary import Answer, Term
 Key = TypeVar("Key", bound=Term)
 Choice = TypeVar("Choice", bound=Term)
 T = TypeVar("T")
+_LINK = r"!?\[\[[^\[\]]+\]\]"
 
 
 def moment_in(text: str) -> float:
     """A date, or a link to a daily note in any folder."""
     name = target(text).removesuffix(".md")
-    return times.moment(name.rpartition("/")[2] if re.search(r"/\d{4}-\d\d-\d\d[^/]*$", name) else name)
+    is_daily_note = "/" in name and re.search(r"/\d{4}-\d\d-\d\d[^/]*$", name)
+    return times.moment(name.rpartition("/")[2] if is_daily_note else name)
 
 
 def _items(text: str) -> list[str]:
-    links = re.findall(r"!?\[\[[^\[\]]+\]\]", text)
-    return links if links and not re.sub(r"!?\[\[[^\[\]]+\]\]|[,; ]", "", text) else [text]
+    """Several links typed in one value are several items."""
+    links = re.findall(_LINK, text) if text.count("[[") > 1 else []
+    return links if links and not re.sub(f"{_LINK}|[,; ]", "", text) else [text]
 
 
 class Fields(Generic[Key]):
@@ -58,7 +61,10 @@ class Fields(Generic[Key]):
         return tuple(filter(None, map(str.strip, [value] if isinstance(value, str) else value or ())))
 
     def text(self, key: Key) -> str:
-        items = self._all(key) if key in self.entries else ()
+        entry = self.entries.get(key)
+        if entry is None or isinstance(entry.value, str):
+            return str(entry.value).strip() if entry else ""
+        items = self._all(key)
         if len(items) > 1:
             self.reject(key, flaws.ONE_VALUE)
         return items[0] if items else ""
@@ -83,6 +89,8 @@ class Fields(Generic[Key]):
         return tuple(dict.fromkeys(filter(None, (tag.strip("#[]“”‘’") for tag in typed))))
 
     def typed(self, key: Key, convert: Callable[[str], T], expected: Message) -> T | None:
+        if key not in self.entries:
+            return None
         text = self.name(key).strip("[]")
         if text and not self.text(key):  # `#high` is meant as a value, and `#optional` as a comment
             with suppress(ValueError):

@@ -22,7 +22,7 @@ _FENCE = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 Value = str | tuple[str, ...] | None
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, gc=False):
     key: str
     value: Value
     line: int
@@ -43,7 +43,7 @@ class Header(Struct, frozen=True):
     braces: bool = False
 
 
-class _Node(Struct, frozen=True):
+class _Node(Struct, frozen=True, gc=False):
     value: Value
     start: int
     end: int
@@ -88,7 +88,7 @@ class _Parser:
         self.source, self.offset = source, offset
         # YAML 1.1 ends a line at these too. To Obsidian they are ordinary characters.
         plain = source if source.isascii() else re.sub("[\x85\u2028\u2029]", "\xa0", source)
-        self.events: Iterator[Any] = yaml.parse(plain, yaml.CBaseLoader)
+        self.events: Iterator[Any] = iter(yaml.CBaseLoader(plain).get_event, None)
 
     def line(self, index: int) -> int:
         return self.source.count("\n", 0, index) + 2
@@ -127,9 +127,9 @@ class _Parser:
         colon = self.source.find(":", key.end, value.start + 1) + 1
         if not colon or not isinstance(key.value, str) or self.source[key.end : colon - 1].strip(" \t"):
             raise self.invalid(key.start)
-        spots = (key.start, colon, max(colon, value.start), max(colon, value.end))
-        start, colon, value_start, value_end = (self.offset + at for at in spots)
-        return Entry(key.value, value.value, self.line(key.start), start, colon, value_start, value_end)
+        offset, line = self.offset, self.line(key.start)
+        value_start, value_end = offset + max(colon, value.start), offset + max(colon, value.end)
+        return Entry(key.value, value.value, line, offset + key.start, offset + colon, value_start, value_end)
 
     def node(self, event: Any, depth: int) -> _Node:
         start, end = event.start_mark.index, event.end_mark.index

@@ -47,12 +47,11 @@ def claim(state: BoardState, agent: str, reference: str | None = None) -> Card:
         holder = f", held by {wanted.agent}" if wanted.agent and wanted.column is Column.RUNNING else ""
         raise SerenoError(f"'{wanted.title}' is in {wanted.column.spelled(Language.EN)}{holder}, not in pending.")
     causes = []
-    for card in in_turn(state):
-        if wanted is None or card.path == wanted.path:
-            try:
-                return _take(state, card, agent)
-            except _NotTaken as error:
-                causes.append(f"'{card.title}': {error}")
+    for card in filter(None, [state.index.get(wanted.path)]) if wanted else in_turn(state):
+        try:
+            return _take(state, card, agent)
+        except _NotTaken as error:
+            causes.append(f"'{card.title}': {error}")
     raise SerenoError(f"No card can be claimed. {causes[0]}" if causes else "There is no pending card to claim.")
 
 

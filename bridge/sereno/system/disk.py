@@ -1,6 +1,5 @@
 """The system calls that make a move or a write safe, which Python does not wrap."""
 
-import ctypes
 import errno
 import fcntl
 import os
@@ -14,20 +13,21 @@ from contextlib import contextmanager, suppress
 SCRATCH = "~syncthing~sereno"
 
 _leases: dict[int, bool] = {}  # by device
-_libc = ctypes.CDLL(None, use_errno=True)
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 
 
 def _rename(source: str, target: str, *, swap: bool) -> bool:
     """False where the file system refuses the flag, as some network and FUSE mounts do."""
+    from sereno.system.libc import last_error, libc
+
     old, new = os.fsencode(source), os.fsencode(target)
     if sys.platform == "darwin":
-        failed = _libc.renamex_np(old, new, 2 if swap else 4)  # RENAME_SWAP, RENAME_EXCL
-    elif not hasattr(_libc, "renameat2"):
+        failed = libc.renamex_np(old, new, 2 if swap else 4)  # RENAME_SWAP, RENAME_EXCL
+    elif not hasattr(libc, "renameat2"):
         return False
     else:
-        failed = _libc.renameat2(-100, old, -100, new, 2 if swap else 1)  # RENAME_EXCHANGE, RENAME_NOREPLACE
-    code = ctypes.get_errno()
+        failed = libc.renameat2(-100, old, -100, new, 2 if swap else 1)  # RENAME_EXCHANGE, RENAME_NOREPLACE
+    code = last_error()
     if failed and code not in _UNSUPPORTED:
         raise OSError(code, os.strerror(code), target)
     return not failed

@@ -14,7 +14,7 @@ class Message(Struct, frozen=True, array_like=True):
 
     def __call__(self, **values: object) -> "Message":
         """This sentence with its named places filled. A value is never read as a template."""
-        return Message(self.english, self.spanish, tuple((name, _as_text(value)) for name, value in values.items()))
+        return Message(self.english, self.spanish, tuple(zip(values, map(_as_text, values.values()), strict=True)))
 
     def worded(self, language: Language) -> str:
         template = language.pick(self.english, self.spanish)
@@ -41,6 +41,6 @@ def joined(parts: Iterable[Text], separator: str = " ") -> Message:
 
 
 def _as_text(value: object) -> Text:
-    if isinstance(value, Term):
-        return Message(value.spelled(Language.EN), value.spelled(Language.ES))
-    return value if isinstance(value, Message) else str(value)
+    if type(value) is str or isinstance(value, Message):
+        return value
+    return Message(value.spellings[0], value.spellings[1]) if isinstance(value, Term) else str(value)

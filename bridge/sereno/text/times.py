@@ -113,7 +113,8 @@ def midnight(at: float, days: int = 0) -> float:
 
 def zoned(at: float) -> datetime:
     """For JSON, where a reader may be in another zone."""
-    return datetime.fromtimestamp(int(at), _offset(int(at) // 900, time.tzname))
+    second = int(at)
+    return datetime.fromtimestamp(second, _offset(second // 900, time.tzname))
 
 
 @lru_cache(4096)

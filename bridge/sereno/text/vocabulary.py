@@ -37,20 +37,19 @@ class Term(StrEnum):
 
     @classmethod
     def read(cls, word: str) -> Self | None:
-        key = _keys(cls).get(squash(word))
-        return None if key is None else cls(key)
+        return _by_spelling(cls).get(squash(word))  # type: ignore[return-value]
 
 
 @cache
-def _keys(terms: type[Term]) -> dict[str, str]:
-    keys = {}
+def _by_spelling(terms: type[Term]) -> dict[str, Term]:
+    found = {}
     for term in terms:
         for word in map(squash, (term.value, *term.spellings)):
-            keys[word] = term.value
+            found[word] = term
             if word.endswith(("a", "as")):  # Spanish counts in either gender: bloqueada, bloqueado
                 stem, _, plural = word.rpartition("a")
-                keys[f"{stem}o{plural}"] = term.value
-    return keys
+                found[f"{stem}o{plural}"] = term
+    return found
 
 
 class Language(Term):

@@ -3,7 +3,6 @@
 It needs no other process, so a run outlives the dispatcher that started it.
 """
 
-import ctypes
 import os
 import select
 import shutil
@@ -22,6 +21,7 @@ from sereno.config.redaction import Redactor
 from sereno.errors import explain
 from sereno.home import runs
 from sereno.home.runs import Cause, Exit, Run, Started, Stop
+from sereno.system.libc import libc
 from sereno.system.machine import boot_id
 from sereno_dispatcher.keeper.transcript import STDERR, STDOUT, Transcript
 from sereno_dispatcher.runners.kinds import ADAPTERS
@@ -172,7 +172,7 @@ class Keeper:
 
 def _adopt_orphans() -> bool:
     """Returns whether the system will make this process the parent of the run's orphans."""
-    return sys.platform == "linux" and not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    return sys.platform == "linux" and not libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def _bury_orphans(agent: int) -> None:

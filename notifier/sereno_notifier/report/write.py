@@ -40,7 +40,8 @@ class Report:
         self.published = ActiveAlerts.load(workspace.home) or ActiveAlerts()
         self.runs = [run for run in workspace.history.ended_since(start) if run.outcome != Event.TICKED]
         self.runs += self._closes_unknown_to_history()
-        self.holds = {card: why_waiting(card, self.state) for card in self.state.index.open}
+        with workspace.history.database.held_still():
+            self.holds = {card: why_waiting(card, self.state) for card in self.state.index.open}
         self.needs = self._needs()
 
     def summary(self) -> str:

@@ -63,4 +63,5 @@ class Scanner:
         if paths is None:
             self.workspace.board.require_writable()
             state.save()
-        return Scan(list(findings(state, self.awake)), self._results.pushes(), state.spending.spent)
+        with state.history.database.held_still():
+            return Scan(list(findings(state, self.awake)), self._results.pushes(), state.spending.spent)
