@@ -37,7 +37,8 @@ def list_cards(with_done: bool, as_json: bool) -> None:
     state = BoardState(Workspace.open(Home.find()), time.time())
     rows, language = views.listed(state, with_done=with_done), state.workspace.language
     if as_json:
-        click.echo(msgspec.json.encode(rows))
+        click.echo(msgspec.json.encode(rows), nl=False)  # adding the line's end would copy it all
+        click.echo()
     elif not rows:
         click.echo('No open cards. Save a note in the pending folder, or run `sereno add "TITLE"`.')
     else:
