@@ -228,3 +228,9 @@ def test_cards_in_subfolders_run_and_attachments_do_not(world, night):
     night.dispatch()
     assert world.launches() == ["Card"]
     assert (world.folder("done") / "Blog/Card.md").exists()
+
+
+@pytest.mark.parametrize("typed", ["[[A]],", "[[A]] ;", ", [[A]]"])
+def test_a_stray_separator_beside_a_link_is_ignored(world, typed):
+    world.card("Card", f'after: "{typed}"')
+    assert world.read("Card").after == ("[[A]]",)

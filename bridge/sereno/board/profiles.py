@@ -95,7 +95,9 @@ class Profiles:
     def route(self, card: Card) -> Profile:
         """The card's own profile, else the one whose tags match, else the default."""
         asked = card.profile, card.tags
-        return self._routes.get(asked) or self._routes.setdefault(asked, self._route(card))
+        if asked not in self._routes:
+            self._routes[asked] = self._route(card)
+        return self._routes[asked]
 
     def _route(self, card: Card) -> Profile:
         name = card.profile or self._by_tags(card) or self.config.dispatcher.default_profile

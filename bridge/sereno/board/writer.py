@@ -149,6 +149,7 @@ class BoardWriter:
         """Swap in `change(text)`. If somebody saves meanwhile, start again from their text."""
         target = self.board.absolute(path)
         self.touched.add(path)
+        disk.prepare_to_swap()
         with self.locked():
             for attempt, _ in enumerate(disk.polling(TIMEOUT)):
                 self._await_writers(target)

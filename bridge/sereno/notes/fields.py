@@ -31,7 +31,7 @@ def moment_in(text: str) -> float:
 
 def _items(text: str) -> list[str]:
     """Several links typed in one value are several items."""
-    links = re.findall(_LINK, text) if text.count("[[") > 1 else []
+    links = re.findall(_LINK, text) if "[[" in text else []
     return links if links and not re.sub(f"{_LINK}|[,; ]", "", text) else [text]
 
 
@@ -62,8 +62,10 @@ class Fields(Generic[Key]):
 
     def text(self, key: Key) -> str:
         entry = self.entries.get(key)
-        if entry is None or isinstance(entry.value, str):
-            return str(entry.value).strip() if entry else ""
+        if entry is None:
+            return ""
+        if isinstance(entry.value, str):
+            return entry.value.strip()
         items = self._all(key)
         if len(items) > 1:
             self.reject(key, flaws.ONE_VALUE)

@@ -24,8 +24,8 @@ def target(link: str) -> str:
     link = link.strip(_QUOTES)
     if link.endswith("]]") and link.startswith(("[[", "![[")):
         return re.split(r"\\?\||#", link.removeprefix("!")[2:-2])[0].strip()
-    could_be = link.endswith(")") or link.startswith("file:")
-    found = re.fullmatch(r"!?\[[^\[\]]*\]\(<?(.+?)>?\)|file://(.+)", link) if could_be else None
+    may_hold_address = link.endswith(")") or link.startswith("file:")
+    found = re.fullmatch(r"!?\[[^\[\]]*\]\(<?(.+?)>?\)|file://(.+)", link) if may_hold_address else None
     if not found:
         return link
     from urllib.parse import unquote

@@ -47,7 +47,8 @@ def claim(state: BoardState, agent: str, reference: str | None = None) -> Card:
         holder = f", held by {wanted.agent}" if wanted.agent and wanted.column is Column.RUNNING else ""
         raise SerenoError(f"'{wanted.title}' is in {wanted.column.spelled(Language.EN)}{holder}, not in pending.")
     causes = []
-    for card in filter(None, [state.index.get(wanted.path)]) if wanted else in_turn(state):
+    candidates = [state.index.get(wanted.path)] if wanted else in_turn(state)
+    for card in filter(None, candidates):
         try:
             return _take(state, card, agent)
         except _NotTaken as error:

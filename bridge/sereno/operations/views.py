@@ -39,12 +39,13 @@ def listed(state: BoardState, *, with_done: bool) -> list[Listed]:
     """Running cards, then pending ones in their turn, then schedules, then the closed."""
     index, since = state.index, state.ages.since
     cards = [*index.in_column(Column.RUNNING), *in_turn(state), *index.in_column(Column.SCHEDULED)]
-    closed = index.in_column(Column.DONE) if with_done else []
-    rows = [summary(Listed, card, since(card)) for card in (*cards, *closed)]
+    cards += index.in_column(Column.DONE) if with_done else []
+    rows = [summary(Listed, card, since(card)) for card in cards]
+    done = Column.DONE
     with state.history.database.held_still():
-        for place, card in enumerate((*cards, *closed)):
-            if place < len(cards) or card.flaw:
-                rows[place].waiting = _waiting(card, state)
+        for row, card in zip(rows, cards, strict=True):
+            if card.column is not done or card.flaw:
+                row.waiting = _waiting(card, state)
     return rows
 
 

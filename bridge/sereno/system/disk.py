@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 
 # With ".tmp" after it, a name that Syncthing, Dropbox, Nextcloud and iCloud all leave alone.
 SCRATCH = "~syncthing~sereno"
@@ -31,6 +32,11 @@ def _rename(source: str, target: str, *, swap: bool) -> bool:
     if failed and code not in _UNSUPPORTED:
         raise OSError(code, os.strerror(code), target)
     return not failed
+
+
+def prepare_to_swap() -> None:
+    """Load the C library now, and not in the instant between checking a file and swapping it."""
+    import_module("sereno.system.libc")
 
 
 def move(source: str, target: str) -> None:

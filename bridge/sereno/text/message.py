@@ -43,4 +43,4 @@ def joined(parts: Iterable[Text], separator: str = " ") -> Message:
 def _as_text(value: object) -> Text:
     if type(value) is str or isinstance(value, Message):
         return value
-    return Message(value.spellings[0], value.spellings[1]) if isinstance(value, Term) else str(value)
+    return Message(value.spelled(Language.EN), value.spelled(Language.ES)) if isinstance(value, Term) else str(value)

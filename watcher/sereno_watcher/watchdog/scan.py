@@ -63,5 +63,4 @@ class Scanner:
         if paths is None:
             self.workspace.board.require_writable()
             state.save()
-        with state.history.database.held_still():
-            return Scan(list(findings(state, self.awake)), self._results.pushes(), state.spending.spent)
+        return Scan(list(findings(state, self.awake)), self._results.pushes(), state.spending.spent)
