@@ -37,6 +37,10 @@ class HistoryUnavailable(SerenoError):
     """The history cannot be read or written, which is no card's fault."""
 
 
+class StoreUnavailable(SerenoError):
+    """The saved copy of the vault cannot be read or written."""
+
+
 class Flaw(Struct, frozen=True, array_like=True):
     """Why a note cannot be used. Line 0 stands for the whole file."""
 

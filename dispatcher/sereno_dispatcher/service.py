@@ -23,10 +23,11 @@ from sereno_dispatcher import manual_edits, retention, schedules
 from sereno_dispatcher.keeper.fork_server import ForkServer
 from sereno_dispatcher.pauses import Pauses
 from sereno_dispatcher.run import monitor
-from sereno_dispatcher.run.environment import provide_sereno
 from sereno_dispatcher.run.finish import DeadRun
 from sereno_dispatcher.run.monitor import ExitWaiter
 from sereno_dispatcher.run.start import start_run
+from sereno_dispatcher.runners.door_programs import provide_sereno
+from sereno_dispatcher.undoing import Undoing
 
 
 class Dispatcher:
@@ -37,7 +38,8 @@ class Dispatcher:
         self.workspace = Workspace(context.home, context.config, context.clock)
         self.workspace.writer.limit = WriteLimit()
         self.pauses = Pauses(self.workspace)
-        self.exits = ExitWaiter(context.wake)
+        self.exits = ExitWaiter(context.wake, context.home)
+        self.undoing = Undoing(self.workspace, context.log)
         self.fork_server = ForkServer()
         self._state: BoardState | None = None
         self._changed: set[str] = set()
@@ -53,7 +55,7 @@ class Dispatcher:
             self.workspace.require_current_format()
             state = BoardState(self.workspace, self.context.clock(), self._remarks)
             manual_edits.note_departures_while_stopped(state)
-            provide_sereno(self.workspace, afresh=True)
+            provide_sereno(self.context.home, afresh=True)
             self._state = state
         return self._state
 
@@ -75,6 +77,8 @@ class Dispatcher:
         if wakeup.sweep:
             self.pauses.reconsider_pauses(self.state.now)
         self.oversee(thorough)
+        if self.undoing.step(self.state.now, sweep=wakeup.sweep):
+            self._has_come(self.state.now + 0.05)
         self._judge_arrivals()
         self._tend_schedules()
         self._start_ready(thorough)
@@ -174,7 +178,8 @@ class Dispatcher:
         if (hold and hold.wait is Wait.INVALID) or card.path in self._remarks.old_copies:
             manual_edits.keep_holding(card, state)
         if hold is None:
-            if card.column is Column.PENDING and (run := start_run(card, state, self.fork_server)):
+            is_free = card.column is Column.PENDING and card.key not in self.undoing.waiting_cards
+            if is_free and (run := start_run(card, state, self.fork_server)):
                 self.exits.exit_of(run)
             self.look()
         elif hold.event is None:

@@ -21,7 +21,7 @@ TIMEOUT = 12.0
 def shut_down(home: Home) -> None:
     """The runs are ended first, since that needs neither the config nor the board."""
     home.occupy("dispatcher")
-    live, exits = list(runs.live(home).values()), ExitWaiter(lambda: None)
+    live, exits = list(runs.live(home).values()), ExitWaiter(lambda: None, home)
     for run in live:
         run.save(runs.STOP, Stop(Cause.SHUTDOWN, 0))
 

@@ -1,16 +1,18 @@
 """The notifier: takes the watchdog's alerts from the disk to every destination, and watches the watchdog."""
 
 import time
+from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
 
 from sereno.config.load import load_config
-from sereno.home import heartbeats, trial_push
+from sereno.home import heartbeats, notices, trial_push
 from sereno.home.alerts import ActiveAlerts, Alert, Kind
 from sereno.service.loop import ServiceContext, Wakeup, serve
 from sereno.text.catalogue import pushes
 from sereno.text.times import DAY, Now
+from sereno_notifier.push import outbox
 from sereno_notifier.push.destination import Destination
 from sereno_notifier.push.send import note_down, send
 from sereno_notifier.report.timer import Morning
@@ -47,6 +49,10 @@ class Notifier:
             {each.id: replace(each, since=0) if each.id == heartbeats.HOME_ALERT else each for each in known}.values()
         )
         wait = min([each.step(active, now, sweep=sweep) for each in self.destinations])
+        for alert in active:
+            if alert.once and all(outbox.key(alert) in each.record.told for each in self.destinations):
+                with suppress(OSError):
+                    notices.withdraw(context.home, alert)
         errors = [f"{each.name}: {each.error}" for each in self.destinations if each.error]
         context.warning = "; ".join(errors)
         context.cut_off = len(errors) == len(self.destinations)

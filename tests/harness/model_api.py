@@ -10,6 +10,7 @@ class ModelApi(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.status, self.calls, self.requests = 200, [], []
+        self.logins = set()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
@@ -43,6 +44,8 @@ def _responses(number, call):
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Finished."}]}
     if call:
         item = {"type": "function_call", "call_id": f"call_{number}", "name": call[0], "arguments": json.dumps(call[1])}
+        if call[0].startswith("mcp__"):
+            item["namespace"], _, item["name"] = call[0].rpartition("__")
     yield {"type": "response.created", "response": {"id": f"resp_{number}"}}
     yield {"type": "response.output_item.done", "item": item | {"id": f"item_{number}"}}
     yield {"type": "response.completed", "response": {"id": f"resp_{number}"}}
@@ -52,7 +55,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         api, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         api.requests.append(request)
+        api.logins.add(self.headers.get("x-api-key") or self.headers.get("Authorization"))
         if api.status == 200:
+            while api.calls and callable(api.calls[0]):  # what happens between two calls
+                api.calls.pop(0)()
             call = api.calls.pop(0) if api.calls and request.get("tools") else None
             events = (_responses if "responses" in self.path else _messages)(len(api.requests), call)
             text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)

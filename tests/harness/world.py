@@ -27,8 +27,9 @@ GO = 'until [ -e "$scripts/go" ]; do sleep 0.05; done\n'
 
 # No agent CLI can be found on a PATH that holds only these.
 _TOOLS = "sh bash cat cp mv rm mkdir sleep touch env head tr yes grep sed wc ls date setsid flock git jq"
-_TOOLS += " ps mosquitto_sub mosquitto_pub"
+_TOOLS += " ln chmod ps mosquitto_sub mosquitto_pub"
 _AGENT = """\
+[ "$1" = sandbox ] && echo confined && exit  # it also stands in for Codex, which is probed first
 title=${SERENO_CARD_PATH##*/}; title=${title%.md}
 scripts=${0%/*}
 cat > "$scripts/$title.prompt"
@@ -65,6 +66,17 @@ def is_alive(pid):
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def files_in(vault, but=("Board", "Tablero")):
+    """By path: each file's bytes, each link's target, and None for each folder. Dot-paths are left out."""
+    found = {}
+    for folder, folders, names in os.walk(vault):
+        folders[:] = [name for name in folders if name[0] != "." and not (folder == str(vault) and name in but)]
+        for path in (Path(folder, name) for name in (*folders, *names) if name[0] != "."):
+            content = os.readlink(path) if path.is_symlink() else None if path.is_dir() else path.read_bytes()
+            found[str(path.relative_to(vault))] = content
+    return found
 
 
 def merged(base, changes):

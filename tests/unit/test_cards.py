@@ -181,7 +181,7 @@ def test_evicted_cards_are_reported_and_the_others_run(world, night, monkeypatch
     world.configure(watchdog={"invalid_after": "0s"})
     read = files.read_bytes
 
-    def evicted(path):
+    def evicted(path, *limit):
         if "Cloud" in path:
             raise OSError(errno.EDEADLK, os.strerror(errno.EDEADLK))
         return read(path)

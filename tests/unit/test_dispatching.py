@@ -11,12 +11,14 @@ from harness.world import FINISH, HANG
 from sereno.board import state_field
 from sereno.board.phases import Phase
 from sereno.board.state_field import State
+from sereno.config.load import load_config
 from sereno.home import folder, runs
 from sereno.home.history import History
 from sereno.system import disk
 from sereno.text.times import HOUR
 from sereno_dispatcher import retention
-from sereno_dispatcher.keeper.keeper import Keeper, Launch
+from sereno_dispatcher.keeper.keeper import Keeper
+from sereno_dispatcher.keeper.launch import Launch
 
 
 class Killed(BaseException):
@@ -201,8 +203,8 @@ def test_a_card_that_always_exits_75_does_not_starve_its_runner_and_retry_ends_t
 def test_a_keepers_timeout_counts_only_the_clock_that_stops_in_sleep(night, monkeypatch, clock, cause):
     job = runs.Job(run="r", card="c", path="", agent="", claimed=time.time(), digest="", timeout=HOUR)
     run = runs.record(night.home, "c", job)
-    keeper, later = Keeper(run, Launch(run.root, [], {}, "", [])), getattr(time, clock)() + 8 * HOUR
+    launch = Launch(run.root, night.home.root, load_config(night.home), "", {}, [])
+    keeper, later = Keeper(run, launch), getattr(time, clock)() + 8 * HOUR
     with monkeypatch.context() as patch:
         patch.setattr(time, clock, lambda: later)
         assert keeper._reason_to_stop() == cause
-    keeper.transcript.close()

@@ -21,6 +21,8 @@ from sereno.text.times import HOUR
 from sereno_dispatcher.keeper import kill
 from sereno_watcher.watchdog.service import Watchdog
 
+TOOLS = [{"name": "sereno", "status": "connected"}]
+
 
 def command_line(world, night, kind, **settings):
     """The arguments that a model's CLI is really started with."""
@@ -35,23 +37,58 @@ def values_of(option, words):
 
 
 def test_claude_is_denied_the_board_dot_paths_and_instruction_files(world, night):
-    denied = values_of("--disallowedTools", command_line(world, night, "claude"))
+    words = command_line(world, night, "claude")
     edits = ("Board/**", ".*", ".*/**", "**/.*/**", "CLAUDE.md", "**/AGENTS.md")
-    assert {"Read(./.obsidian/**)", *(f"Edit(./{pattern})" for pattern in edits)} <= set(denied)
+    reads = {"Read(./.obsidian*/**)", f"Read(/{world.home}/**)"}
+    assert reads | {f"Edit(./{pattern})" for pattern in edits} <= set(values_of("--disallowedTools", words))
+    assert "Bash" not in values_of("--tools", words)[0]
 
 
 @pytest.mark.parametrize("trusted", [False, True])
-def test_claude_loads_no_settings_or_servers_from_the_vault_unless_it_is_trusted(world, night, trusted):
+def test_claude_loads_none_of_the_owners_settings_and_the_vaults_only_if_it_is_trusted(world, night, trusted):
     words = command_line(world, night, "claude", trust_vault=trusted)
-    assert (("--setting-sources", "user") in pairwise(words), "--strict-mcp-config" in words) == (not trusted,) * 2
+    assert ("--setting-sources=" in words, "--strict-mcp-config" in words) == (not trusted,) * 2
+    assert (("--setting-sources", "project,local") in pairwise(words)) == trusted
 
 
 def test_codex_runs_in_its_sandbox_with_no_network_and_the_vault_untrusted(world, night):
     words = command_line(world, night, "codex")
     settings = tomllib.loads("\n".join(value for option, value in pairwise(words) if option == "-c"))
-    assert values_of("--sandbox", words) == ["workspace-write"]
-    assert (settings["approval_policy"], settings["sandbox_workspace_write"]) == ("never", {"network_access": False})
+    profile = settings["permissions"][settings["default_permissions"]]
+    assert {"--ignore-user-config", "--ignore-rules"} <= set(words)
+    assert (settings["approval_policy"], profile["network"]) == ("never", {"enabled": False})
+    places = (world.vault, world.board, world.vault / "AGENTS.md", world.vault / ".obsidian")
+    assert str(world.home) not in profile["filesystem"]
+    assert [profile["filesystem"][str(place)] for place in places] == ["write", "read", "read", "deny"]
     assert settings["projects"] == {str(world.vault): {"trust_level": "untrusted"}}
+
+
+@pytest.mark.parametrize(
+    ("kind", "script", "told"),
+    [
+        ("codex", "", "sandbox does not work (reads config"),
+        ("claude", "echo \"error: unknown option '--tools'\" >&2; exit 1", "Update it"),
+        (
+            "claude",
+            emit({"type": "system", "subtype": "init", "mcp_servers": []}) + HANG,
+            "did not start Sereno's tools",
+        ),
+        (
+            "claude",
+            emit({"type": "system", "subtype": "init", "tools": ["Bash"], "mcp_servers": TOOLS}) + HANG,
+            "no hooks",
+        ),
+    ],
+)
+def test_a_runner_that_cannot_enforce_the_policy_pauses_and_says_how_to_mend_it(world, night, kind, script, told):
+    as_runner(world, kind)
+    world.configure(dispatcher={"retry_after": "10m"})
+    agent = world.scripts / "agent.sh"
+    agent.write_text(agent.read_text().replace("echo confined", "echo reads config; echo confined"))
+    world.card("Card", script=script)
+    night.dispatch()
+    world.wait("Card", "pending", attempts=0, blocked=False)
+    assert [told in alert.message for alert in night.watch()] == [True]
 
 
 @pytest.mark.parametrize(("folders", "launches"), [(["~/blog"], 1), ([], 2)])

@@ -7,7 +7,7 @@ import pytest
 from harness.streams import api_error, as_runner, emit, plan_limit, result, says
 from harness.world import FINISH, HANG
 from sereno.text.times import DAY, HOUR
-from sereno_dispatcher.runners import claude_hook
+from sereno_dispatcher.runners.claude import shell_rules
 
 WORK = f"{emit(says())}{FINISH}\n"
 
@@ -175,7 +175,8 @@ def test_a_program_that_cannot_start_pauses_its_runner_and_is_named_at_once(worl
     ],
 )
 def test_the_shell_guard_lets_by_only_what_a_rule_names(script, refused):
-    assert claude_hook.refused(script, ["sereno log *", "git push *", "cd *"]) == refused
+    uncovered = shell_rules.uncovered(script, ["sereno log *", "git push *", "cd *"])
+    assert (next(iter(uncovered), None) if shell_rules.is_plain(script) else script) == refused
 
 
 @pytest.mark.parametrize(("took", "still_paused"), [(0, False), (45, True)])

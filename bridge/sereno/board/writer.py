@@ -19,7 +19,7 @@ from sereno.notes.body import SERENO, LogLine
 from sereno.notes.edit import Edit, apply
 from sereno.system import disk
 from sereno.text import times
-from sereno.text.catalogue import log_lines, names, troubles
+from sereno.text.catalogue import flaws, log_lines, names, troubles
 from sereno.text.escape import clipped, file_name, one_line
 from sereno.text.message import Text, worded
 from sereno.text.vocabulary import Column, Field, Folder
@@ -27,6 +27,16 @@ from sereno.text.vocabulary import Column, Field, Folder
 TIMEOUT = 10.0
 MAX_LINE = 4000
 LONGEST_CARD = files.MAX_CARD_BYTES - 256 * 1024  # past this, its oldest log lines move to a note of their own
+
+
+def conflict_name(path: str, moment: float) -> str:
+    """For a copy beside a file. On the board, a note of such a name is held and reported."""
+    folder, name = os.path.split(path)
+    stem, suffix = os.path.splitext(name)
+    while len(os.fsencode(stem + suffix)) > 200 and stem:  # a name has 255 bytes at most
+        stem = stem[:-1]
+    when = time.strftime("%Y-%m-%d %H%M%S", time.localtime(moment))
+    return os.path.join(folder, f"{stem} (Sereno's conflicted copy {when}){suffix}")
 
 
 class BoardWriter:
@@ -147,20 +157,33 @@ class BoardWriter:
 
     def rewrite(self, path: str, change: Callable[[str], str]) -> None:
         """Swap in `change(text)`. If somebody saves meanwhile, start again from their text."""
+        self._rewrite(path, lambda data: files.decode(change(files.decode(data)).encode()).encode(), own=True)
+
+    def rewrite_any_note(self, path: str, change: Callable[[str], str]) -> None:
+        """The same for a note anywhere in the vault, whose odd bytes are kept. It looks like anybody's save."""
+
+        def on_bytes(data: bytes) -> bytes:
+            if len(data) > files.MAX_NOTE_BYTES:
+                raise Flawed(0, flaws.TOO_LARGE)
+            return files.losslessly_encoded(change(files.losslessly_decoded(data)))
+
+        self._rewrite(path, on_bytes, own=False)
+
+    def _rewrite(self, path: str, change: Callable[[bytes], bytes], *, own: bool) -> None:
         target = self.board.absolute(path)
         self.touched.add(path)
         disk.prepare_to_swap()
         with self.locked():
             for attempt, _ in enumerate(disk.polling(TIMEOUT)):
                 self._await_writers(target)
-                before, status = files.read_bytes(target)
+                before, status = files.read_bytes(target, files.MAX_NOTE_BYTES)
                 try:
-                    after = files.decode(change(files.decode(before)).encode()).encode()
+                    after = change(before)
                 except Flawed:
                     if self._unchanged(target, status):
                         raise
                     continue  # read in the middle of a save
-                self._prepare(after, status)
+                self._prepare(after, status, own=own)
                 if attempt < 5:  # against a steady stream of saves, a sync here would never fit between two
                     disk.sync(self._spare)
                 if self._unchanged(target, status) and self._swap(path, before, after):
@@ -175,7 +198,7 @@ class BoardWriter:
         return not disk.being_written(target) and signature_of(os.lstat(target)) == signature_of(status)
 
     def _swap(self, path: str, before: bytes, after: bytes) -> bool:
-        copy = f"{path[:-3]} (Sereno's conflicted copy {time.strftime('%Y-%m-%d %H%M%S')}).md"  # held and reported
+        copy = conflict_name(path, time.time())
         places = self._spare, self.board.absolute(path), self.board.absolute(copy)
         disk.exchange(*places)
         swapped = self._displaced() == before
@@ -189,12 +212,12 @@ class BoardWriter:
 
     def _displaced(self) -> bytes | None:
         """What the spare holds once everybody who had it open has finished; None if they never do."""
-        return files.read_bytes(self._spare)[0] if self._await_writers(self._spare) else None
+        return files.read_bytes(self._spare, files.MAX_NOTE_BYTES)[0] if self._await_writers(self._spare) else None
 
     def _await_writers(self, path: str) -> bool:
         return disk.wait_until(lambda: not disk.being_written(path), 1.0, 0.0002)
 
-    def _prepare(self, data: bytes, like: os.stat_result | None) -> None:
+    def _prepare(self, data: bytes, like: os.stat_result | None, *, own: bool = True) -> None:
         with suppress(FileNotFoundError):
             os.unlink(self._spare)
         with open(self._spare, "xb") as file:
@@ -203,8 +226,9 @@ class BoardWriter:
                     os.fchown(file.fileno(), like.st_uid, like.st_gid)
                     os.fchmod(file.fileno(), stat.S_IMODE(like.st_mode))
             file.write(data)
-        mtime = (time.time_ns() // 1_000_000 - 1) * 1_000_000 + OWN_WRITE
-        os.utime(self._spare, ns=(mtime, mtime))
+        if own:
+            mtime = (time.time_ns() // 1_000_000 - 1) * 1_000_000 + OWN_WRITE
+            os.utime(self._spare, ns=(mtime, mtime))
 
     def _place(self, source: str, path: str) -> str:
         folder = os.path.dirname(self.board.absolute(path))

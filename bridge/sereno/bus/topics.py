@@ -212,7 +212,15 @@ class Block(Request, frozen=True):
     reason: str | None = None
 
 
-REQUESTS: dict[str, type[Add | Retry | Block]] = {"add": Add, "retry": Retry, "block": Block}
+class Undo(Request, frozen=True):
+    """Take back what a card's last round of runs changed: at `paths`, or else all that is not shared."""
+
+    card: str
+    paths: tuple[str, ...] = ()
+
+
+AnyRequest = Add | Retry | Block | Undo
+REQUESTS: dict[str, type[AnyRequest]] = {"add": Add, "retry": Retry, "block": Block, "undo": Undo}
 
 
 class Response(Struct, frozen=True):

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from sereno.cli import door
 from sereno.errors import SerenoError, did_you_mean, explain
 from sereno.home.folder import inside_run
 
@@ -16,6 +17,8 @@ _MODULES = {
     "sereno.cli.demo": ("demo",),
     "sereno.cli.user": ("add", "retry", "claim", "scar"),
     "sereno.cli.agent": ("log", "done", "nothing", "block"),
+    "sereno.cli.files": ("move", "trash", "recent"),
+    "sereno.cli.changes": ("changes", "undo"),
     "sereno.cli.views": ("list", "show"),
     "sereno.cli.status": ("status",),
     "sereno_watcher.cli": ("check",),
@@ -26,7 +29,7 @@ _MODULES = {
     "sereno.cli.mcp": ("mcp",),
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}
-_INSIDE_A_RUN = ("log", "done", "nothing", "block", "add", "list", "show", "status", "check", "report", "mcp")
+_INSIDE_A_RUN = ("list", "show", "changes", "status", "check", "report", "mcp")  # besides those that ask the keeper
 
 
 def _use_home(_context: click.Context, _option: click.Parameter, folder: str | None) -> None:
@@ -73,5 +76,6 @@ def sereno(context: click.Context) -> None:
     """Runs AI agents from a kanban board in an Obsidian vault, and tells your phone when anything goes wrong."""
     if context.invoked_subcommand in ("tail", "mcp"):
         gc.enable()
-    if inside_run() and context.invoked_subcommand not in _INSIDE_A_RUN:
+    allowed = door.COMMANDS if context.obj else _INSIDE_A_RUN  # a keeper gives its workspace as `obj`
+    if inside_run() and context.invoked_subcommand not in allowed:
         raise SerenoError(f"Inside a run, `{context.invoked_subcommand}` is refused. Use `sereno block` to ask for it.")

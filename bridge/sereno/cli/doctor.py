@@ -1,8 +1,10 @@
 """`doctor`: checks each thing that a night depends on, and gives the fix for any that is wrong."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 import click
@@ -15,10 +17,17 @@ from sereno.cli.status import of_service
 from sereno.config import programs
 from sereno.config.kinds import MODELS
 from sereno.config.load import load_config
+from sereno.config.policy import Policy
 from sereno.config.variables import variables
 from sereno.errors import SerenoError, explain
-from sereno.home.folder import Home
+from sereno.home import spawn
+from sereno.home.folder import STORE, Home
 from sereno.home.runs import RunnerFault
+from sereno.home.spawn import Program
+from sereno.store import database, save
+from sereno.store.database import StoreBusy
+from sereno.text import sizes
+from sereno.text.escape import printable
 from sereno.workspace import dispatch_lock
 from sereno.workspace.workspace import Workspace
 
@@ -75,6 +84,46 @@ def _runner(workspace: Workspace, name: str) -> str:
     return f"{program}. A run uses {here.description}.{other}"
 
 
+def _policy(workspace: Workspace, name: str) -> str:
+    home, runner = workspace.home, workspace.config.runners[name]
+    command = spawn.python(Program.PROBE, name)
+    probe = subprocess.run(command, env=spawn.environment(home), cwd="/", capture_output=True, text=True)
+    if probe.returncode:
+        raise SerenoError(f"{probe.stderr.strip().splitlines()[-1]}.")
+    wider = [f"`allow` adds {', '.join(runner.allow)}." if runner.allow else ""]
+    wider += ["With `trust_vault`, the vault's own hooks, servers and settings apply." if runner.trust_vault else ""]
+    wider += ["Its `args` come last, and can widen this." if runner.args else ""]
+    return " ".join(filter(None, [Policy.of(runner, workspace.config, home.root).explained(), *wider]))
+
+
+def _store(workspace: Workspace) -> str:
+    limit = sizes.written(workspace.config.history.max_size)
+    if not workspace.home.has(STORE):
+        return f"the vault will be saved before the first run, in at most {limit}"
+    try:
+        with workspace.store.opened(5) as store:
+            database.check(store)
+            size, left_out = sizes.written(database.used(store)), save.left_out(store)
+            (runs,) = store.execute("select count(distinct run) from claims").fetchone()
+    except StoreBusy:
+        raise _Doubt("a run is saving the vault just now.") from None
+    state = f"it takes {size} of {limit}. Runs that can be undone: {runs}."
+    if not left_out:
+        return state
+    names = [f"{printable(path)} ({sizes.written(status.size)})" for path, status, _ in reversed(left_out[-20:])]
+    more = f", and {len(left_out) - 20} smaller ones" if left_out[20:] else ""
+    raise _Doubt(
+        f"{state} A change to these cannot be undone, since they do not fit in `max_size` or on the disk, cannot be "
+        f"read or are not downloaded: {', '.join(names)}{more}."
+    )
+
+
+def _is_installed(workspace: Workspace, name: str) -> bool:
+    with suppress(SerenoError):
+        return bool(programs.find(workspace.config.runners[name], workspace.home, workspace.config.vault))
+    return False
+
+
 def _bare() -> dict[str, str]:
     return {"HOME": os.path.expanduser("~")}
 
@@ -120,6 +169,9 @@ def _checks(workspace: Workspace) -> Iterator[tuple[str, Callable[[Workspace], s
         for name in workspace.config.runners:
             if name in used or name not in MODELS:
                 yield f"runner {name}", partial(_runner, name=name)
+                if workspace.config.runners[name].is_model and _is_installed(workspace, name):
+                    yield f"policy of {name}", partial(_policy, name=name)
+        yield "store", _store
     yield from (("broker", _broker), ("destinations", _destinations), ("services", _services), ("service unit", _unit))
 
 

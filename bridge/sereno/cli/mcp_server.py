@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from sereno.board.card import Card
 from sereno.bus.topics import Summary, summary
+from sereno.cli import run_tools
 from sereno.errors import SerenoError, explain
 from sereno.home.folder import inside_run
 from sereno.operations import agent, views
@@ -47,8 +48,6 @@ class Tools:
 
     def claim(self, agent: str, card: str | None = None) -> str:
         """Take a pending card in the name of `agent`: the given one, or else the next that is ready."""
-        if inside_run():
-            raise ToolError("Inside a run, `claim` is refused: the run already has its card.")
         return self._change(lambda: claim(self._state(), agent, card))
 
     def log(self, text: str, card: str | None = None) -> str:
@@ -94,7 +93,13 @@ def _json(value: object) -> str:
 
 
 def server(workspace: Workspace) -> MCPServer:
-    tools, made = Tools(workspace), MCPServer("sereno", instructions=_INSTRUCTIONS, log_level="WARNING")
-    for name in ("list", "show", "add", "claim", "log", "done", "nothing", "block"):
+    """Inside a run, only reading is done here."""
+    tools, names = Tools(workspace), ["list", "show"]
+    if inside_run():
+        made = run_tools.server()
+    else:
+        made = MCPServer("sereno", instructions=_INSTRUCTIONS, log_level="WARNING")
+        names += ["add", "claim", "log", "done", "nothing", "block"]
+    for name in names:
         made.add_tool(getattr(tools, name), structured_output=False)
     return made

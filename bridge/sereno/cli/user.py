@@ -4,47 +4,41 @@ import sys
 import time
 
 import click
-import msgspec
 
 from sereno.board.card import Card
-from sereno.bus.topics import Summary, summary
-from sereno.cli.agent import FREE_TEXT
-from sereno.home.folder import Home
+from sereno.cli.agent import FREE_TEXT, json_option, tell, workspace
 from sereno.notes.files import MAX_BYTES, decode
 from sereno.operations import user
 from sereno.operations.add import add as add_card
-from sereno.workspace.workspace import Workspace
-
-_json = click.option("--json", "as_json", is_flag=True, help="Print the card's summary instead of its id and path.")
 
 
 def _tell(card: Card, as_json: bool) -> None:
-    click.echo(msgspec.json.encode(summary(Summary, card, time.time())) if as_json else f"{card.key} {card.path}")
+    tell(card, as_json, f"{card.key} {card.path}")
 
 
 @click.command()
 @click.argument("title")
 @click.option("--profile", default="", help="Who does it. Default: the board's default profile.")
 @click.option("--body", default="", metavar="TEXT", help="Its instructions, or - to read them. Default: the title.")
-@_json
+@json_option
 def add(title: str, profile: str, body: str, as_json: bool) -> None:
     """Put a new card in pending."""
     text = decode(sys.stdin.buffer.read(MAX_BYTES + 1), MAX_BYTES) if body == "-" else body
-    _tell(add_card(Workspace.open(Home.find()), title, text, profile), as_json)
+    _tell(add_card(workspace(), title, text, profile), as_json)
 
 
 @click.command()
 @click.argument("card")
-@_json
+@json_option
 def retry(card: str, as_json: bool) -> None:
     """Put a blocked or closed card back in the queue."""
-    _tell(user.retry(Workspace.open(Home.find()), card), as_json)
+    _tell(user.retry(workspace(), card), as_json)
 
 
 @click.command()
 @click.argument("card", required=False)
 @click.option("--agent", required=True, metavar="NAME", help="Who takes it.")
-@_json
+@json_option
 def claim(card: str | None, agent: str, as_json: bool) -> None:
     """Take a card for an agent of your own.
 
@@ -53,7 +47,7 @@ def claim(card: str | None, agent: str, as_json: bool) -> None:
     from sereno.operations.claim import claim as claim_card
     from sereno.workspace.state import BoardState
 
-    _tell(claim_card(BoardState(Workspace.open(Home.find()), time.time()), agent, card), as_json)
+    _tell(claim_card(BoardState(workspace(), time.time()), agent, card), as_json)
 
 
 @click.command(context_settings=FREE_TEXT)
@@ -61,4 +55,4 @@ def claim(card: str | None, agent: str, as_json: bool) -> None:
 @click.argument("text", nargs=-1, required=True)
 def scar(profile: str, text: tuple[str, ...]) -> None:
     """Add a dated lesson to a profile."""
-    click.echo(f"Noted in {user.scar(Workspace.open(Home.find()), profile, ' '.join(text)).path}.")
+    click.echo(f"Noted in {user.scar(workspace(), profile, ' '.join(text)).path}.")

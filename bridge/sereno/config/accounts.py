@@ -25,7 +25,7 @@ _PROVIDERS = {
 
 def of_claude(environment: Mapping[str, str]) -> Account:
     """In the order in which Claude Code chooses, when nobody is there to be asked."""
-    settings = _claude_settings(environment)
+    settings = claude_settings(environment)
     given = settings.get("env")
     known = {**environment, **(given if isinstance(given, dict) else {})}
     for switch, provider in _PROVIDERS.items():
@@ -45,7 +45,7 @@ def of_codex(environment: Mapping[str, str]) -> Account:
     return Account(description, r"OPENAI_\w+|CODEX_\w+")
 
 
-def _claude_settings(environment: Mapping[str, str]) -> dict[str, object]:
+def claude_settings(environment: Mapping[str, str]) -> dict[str, object]:
     folder = environment.get("CLAUDE_CONFIG_DIR") or os.path.join(environment.get("HOME", ""), ".claude")
     with suppress(OSError, ValueError), open(f"{folder}/settings.json", encoding="utf-8-sig") as file:
         return msgspec.json.decode(file.read(), type=dict[str, object])

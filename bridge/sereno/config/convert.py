@@ -5,9 +5,9 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec import Struct
 
-from sereno.config.schema import Config, Duration, Period, Runner
+from sereno.config.schema import Config, Duration, Period, Runner, Size
 from sereno.errors import SerenoError, did_you_mean
-from sereno.text import times
+from sereno.text import sizes, times
 from sereno.text.catalogue import config_errors
 from sereno.text.message import Message, Text
 from sereno.text.vocabulary import Answer, Language, squash
@@ -66,6 +66,8 @@ def _as_meant(kind: Any, value: Any, key: str) -> object:
         value = value[0]
     if kind in (Duration, Period):
         return times.duration(str(value))
+    if kind == Size:
+        return sizes.read(str(value))
     if kind is str and hasattr(value, "hour"):  # TOML's own time of day
         return str(value)
     if not isinstance(value, str):
@@ -82,6 +84,8 @@ def _expected(kind: Any) -> Message:
 
     if kind in (Duration, Period):
         return config_errors.A_PERIOD if kind == Period else config_errors.A_DURATION
+    if kind == Size:
+        return config_errors.A_SIZE
     match inspect.type_info(kind):
         case inspect.IntType(ge=least, le=most):
             return config_errors.A_WHOLE_NUMBER(bounds=f" >= {least}" + (f", <= {most}" if most else ""))

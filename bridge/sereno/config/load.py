@@ -144,6 +144,8 @@ def _runner(name: str, runner: Runner, home: Home, vault: str) -> Runner:
         raise WrongKey(config_errors.NO_COMMAND(name=name, kinds=", ".join(f'"{kind}"' for kind in MODELS)))
     if not runner.is_model and (runner.allow or runner.add_dirs):
         raise WrongKey(config_errors.UNCONFINED(name=name))
+    if runner.is_model and not runner.record:
+        raise WrongKey(config_errors.ALWAYS_RECORDED(name=name))
     command = [_argument(word, place, home) for place, word in enumerate(runner.command or (runner.kind,))]
     args = tuple(_argument(word, 1, home) for word in runner.args)
     if (

@@ -15,6 +15,7 @@ from sereno.home.folder import Home, inside_run
 
 REDACTED = "[redacted]"
 MIN_VARIABLE = 16
+SECRET_NAME = r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|AWS|AZURE|GOOGLE|CLOUDSDK)_.*(KEY|TOKEN|SECRET).*"
 
 
 class PrivateBroker(msgspec.Struct, frozen=True):
@@ -25,16 +26,16 @@ class PrivateBroker(msgspec.Struct, frozen=True):
 class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
         self.secrets: list[str] = []
-        self._add(secrets)
+        self.add(secrets)
 
-    def _add(self, secrets: Iterable[str]) -> None:
+    def add(self, secrets: Iterable[str]) -> None:
         plain = set(filter(None, secrets))
         in_json = {msgspec.json.encode(secret).decode()[1:-1] for secret in plain}
         self.secrets = sorted(plain | in_json | set(self.secrets), key=len, reverse=True)
 
     def learn(self, values: Iterable[str]) -> None:
         """The values of variables, of which the short ones are too likely to be ordinary words."""
-        self._add(part for value in values for part in (value, *value.splitlines()) if len(part) >= MIN_VARIABLE)
+        self.add(part for value in values for part in (value, *value.splitlines()) if len(part) >= MIN_VARIABLE)
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:
@@ -48,11 +49,7 @@ class Redactor:
         secrets = [private.password if private else "", password, unquote(password)]
         for url in (*config.notifier.urls, config.watchdog.ping_url):
             secrets += [url, *_tokens(url)]
-        values = [
-            value
-            for name, value in os.environ.items()
-            if re.fullmatch(r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|AWS|AZURE|GOOGLE|CLOUDSDK)_.*(KEY|TOKEN|SECRET).*", name)
-        ]
+        values = [value for name, value in os.environ.items() if re.fullmatch(SECRET_NAME, name)]
         for runner in config.runners.values():
             values += runner.env.values()
             with suppress(SerenoError):  # the launch reports it

@@ -13,6 +13,7 @@ from sereno.text.vocabulary import Language
 Duration = Annotated[float, Meta(ge=0)]
 Period = Annotated[float, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=1)]
+Size = Annotated[int, Meta(ge=250_000)]  # in bytes
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 
@@ -59,6 +60,12 @@ class Notifier(Struct, frozen=True):
     quiet_hours: str = ""
 
 
+class History(Struct, frozen=True):
+    keep: Period = 30 * DAY
+    max_size: Size = 2 * 10**9
+    max_removed: Annotated[int, Meta(ge=0)] = 2
+
+
 class Runner(Struct, frozen=True):
     kind: Literal["claude", "codex", "command"] = "command"
     command: tuple[str, ...] = ()  # with a `kind`, the CLI's program
@@ -68,6 +75,7 @@ class Runner(Struct, frozen=True):
     env: dict[str, str] = {}
     env_file: str = ""
     trust_vault: bool = False
+    record: bool = True
 
     @property
     def abilities(self) -> Abilities:
@@ -83,6 +91,16 @@ class Runner(Struct, frozen=True):
         beyond_reading = any(not re.fullmatch(self.abilities.harmless_rules, rule) for rule in self.allow)
         return self.is_model and (beyond_reading or bool(self.add_dirs) or "--add-dir" in self.args)
 
+    @property
+    def has_network(self) -> bool:
+        return any(rule.startswith(("WebFetch", "WebSearch")) for rule in self.allow)
+
+    @property
+    def works_only_in_vault(self) -> bool:
+        """Whether all that it can produce is a file there."""
+        has_servers = self.trust_vault or any(re.search(r"mcp[-_](config|servers)", word) for word in self.args)
+        return self.is_model and not (self.has_network or self.reaches_outside or has_servers)
+
 
 class Config(Struct, frozen=True):
     vault: str = ""
@@ -94,6 +112,7 @@ class Config(Struct, frozen=True):
     dispatcher: Dispatcher = field(default_factory=Dispatcher)
     watchdog: Watchdog = field(default_factory=Watchdog)
     notifier: Notifier = field(default_factory=Notifier)
+    history: History = field(default_factory=History)
     runners: dict[str, Runner] = {}
 
     @property

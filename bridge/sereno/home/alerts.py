@@ -17,6 +17,7 @@ class Kind(Term):
     HEARTBEAT = "heartbeat", "no heartbeat", "sin latido"
     VAULT = "vault", "out of reach", "inaccesible"
     PAUSED = "paused", "en pausa"
+    REMOVED = "removed", "notes removed", "notas eliminadas"
     EXHAUSTED = "exhausted", "agotada"
     BLOCKED = "blocked", "bloqueada"
     INVALID = "invalid", "inválida"

@@ -17,6 +17,7 @@ T = TypeVar("T")
 LOOPS = ("watcher", "dispatcher", "watchdog", "notifier")
 SERVICES = ("broker", *LOOPS)
 FORMAT = 2  # of the home and the cards; see `workspace.migration`
+STORE, STORE_DAMAGED = "store.db", "store-was-damaged"
 MIN_FREE_BYTES = 1024 * 1024
 BELL = signal.SIGURG  # ignored by a process that is not listening yet
 
@@ -41,7 +42,7 @@ def write_file(path: str, data: bytes, *, durable: bool = False, mode: int = 0o6
         raise
 
 
-class Store:
+class RecordFolder:
     """A folder of JSON records. One that is missing or damaged reads as None."""
 
     def __init__(self, root: str) -> None:
@@ -85,7 +86,7 @@ class Store:
             os.unlink(self.path(name))
 
 
-class Home(Store):
+class Home(RecordFolder):
     @classmethod
     def find(cls) -> "Home":
         root = os.environ.get("SERENO_HOME")

@@ -13,6 +13,7 @@ from msgspec.structs import astuple
 
 from sereno.home.folder import Home
 from sereno.home.runs import RunnerFault, Window
+from sereno.home.tally import Tally
 from sereno.text import times
 
 if TYPE_CHECKING:  # an agent's commands never open it, and need not load SQLite
@@ -176,6 +177,11 @@ class History:
         return Records(self, "schedule", ScheduleRecord)
 
     @property
+    def tallies(self) -> Records[Tally]:
+        """By run, for those that changed a file or were denied something."""
+        return Records(self, "tally", Tally)
+
+    @property
     def transactions(self) -> Records[str]:
         """The responses to the bus requests that have acted, by their verb and their `transaction`."""
         return Records(self, "transaction", str)
@@ -201,6 +207,7 @@ class History:
 
     def prune(self, now: float) -> None:
         self.database.execute("delete from runs where claimed < ?", [now - KEPT_FOR])
+        self.database.execute("delete from records where kind = 'tally' and key not in (select id from runs)")
 
     def run(self, name: str) -> RunRecord | None:
         return next(iter(self._where("id = ?", name)), None)
@@ -211,6 +218,14 @@ class History:
     def runs_of(self, key: str) -> list[RunRecord]:
         """Oldest first."""
         return self._where("card = ? order by rowid", key)
+
+    def last_round(self, key: str) -> list[RunRecord]:
+        """The card's last run by Sereno, and the attempts before it since the card had closed. Oldest first."""
+        rounds: list[list[RunRecord]] = [[]]
+        for run in self.runs_of(key):
+            rounds[-1] += [run] if run.runner else []
+            rounds += [[]] if run.closed else []
+        return next(filter(None, reversed(rounds)), [])
 
     def latest(self, key: str) -> RunRecord | None:
         return next(iter(self._where("card = ? order by rowid desc limit 1", key)), None)

@@ -1,7 +1,7 @@
-"""A run's folder, through which the dispatcher, the keeper and the agent's commands speak.
+"""A run's folder, through which the dispatcher and the keeper speak.
 
 runs/<card>/<run>/ stays for 30 days. live/<run> links to it until the card has been told the outcome.
-Each record has one writer. The agent's sandbox may write only in `agent/`.
+Each record has one writer at a time. The agent's sandbox may write only in `door/`.
 """
 
 import math
@@ -13,10 +13,11 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
-from sereno.home.folder import Home, Store
+from sereno.home.folder import Home, RecordFolder
+from sereno.home.tally import Tally
 from sereno.system import disk
 from sereno.system.machine import boot_id
-from sereno.text.message import Text
+from sereno.text.message import Message, Text
 from sereno.text.vocabulary import Result
 
 Window = tuple[float, float]  # by the clock of the file system, which is the one that dates the outputs
@@ -45,6 +46,10 @@ class Job(Struct, frozen=True, kw_only=True):
     claims: int = 0
     deferred_since: float = 0.0
     earlier_work: tuple[Window, ...] = ()  # for the gate, which then needs no history inside a run
+    earlier_runs: tuple[str, ...] = ()  # since its card last closed
+    recorded: bool = False  # the vault is saved before it, and compared after it
+    only_in_vault: bool = False  # so no URL can be its work
+    previous_copy: float = 0.0  # when its schedule last ran
 
     @property
     def title(self) -> str:
@@ -78,25 +83,32 @@ class Stop(Struct, frozen=True):
     delay: float
 
 
+class RunnerFault(StrEnum):
+    LOGIN = "login"
+    PROGRAM = "program"
+    QUOTA = "quota"
+    OUTAGE = "outage"
+    STORE = "store"  # the vault cannot be saved
+    SANDBOX = "sandbox"  # the policy cannot be enforced
+
+
 class Exit(Struct, frozen=True):
     code: int | None = None  # negative for a signal
     cause: Cause | None = None
     seconds: float = 0.0
     last_words: Text = ""
     survivors: bool = False
-
-
-class RunnerFault(StrEnum):
-    LOGIN = "login"
-    PROGRAM = "program"
-    QUOTA = "quota"
-    OUTAGE = "outage"
+    fault: RunnerFault = RunnerFault.PROGRAM  # if it was unstartable
+    before_start: bool = False  # it was stopped while the vault was being saved
 
 
 class Denial(Struct, frozen=True):
     tool: str
     subject: str = ""
     was_a_source: bool = False  # of facts, such as the web: an answer without it would be a guess
+    rules: tuple[str, ...] = ()  # the entries of `allow` that would have permitted it, if any would
+    cause: Text = ""  # or else why none would
+    count: int = 1  # with the others of its kind
 
 
 class AgentReport(Struct):
@@ -113,6 +125,13 @@ class AgentReport(Struct):
     answer: str = ""
 
 
+class Recorded(Struct, frozen=True):
+    """What comparing the vault after a run has found."""
+
+    tally: Tally = Tally()
+    remarks: list[Message] = []
+
+
 class Verdict(Struct, frozen=True):
     """What the agent said through a command. No result means that it blocked the card."""
 
@@ -125,19 +144,22 @@ class Verdict(Struct, frozen=True):
 JOB, STARTED, STOP, EXIT, REPORT = "job.json", "started.json", "stop.json", "exit.json", "account.json"
 VERDICT, MILESTONE, ADDED = "agent/verdict.json", "agent/milestone.json", "agent/added.json"
 TRANSCRIPT, PROMPT, INSTRUCTIONS, LOCK = "transcript.log", "prompt.md", "instructions.json", "lock"
-DESCENDANTS = "descendants.json"
+DESCENDANTS, RECORDED = "descendants.json", "recorded.json"
+GONE = "gone.json"  # the paths that it, or an earlier attempt, has removed or moved
+SAVED = "saved.json"  # the vault was saved before it; with a model, it lists the protected paths that were there
+DOOR, CLI_FILES = "door", "cli"  # folders that last as long as its agent
 SET_ASIDE = "set-aside"  # its card was moved to pending by Sereno, and not by its owner
 BOOKED = "parked"  # dead and charged: it holds no worker, though its card may not have been told yet
 
 
-class Run(Store):
+class Run(RecordFolder):
     def __init__(self, root: str, job: Job) -> None:
         super().__init__(root)
         self.job = job
 
     @classmethod
     def at(cls, folder: str) -> "Run | None":
-        job = Store(folder).load(JOB, Job)
+        job = RecordFolder(folder).load(JOB, Job)
         return cls(folder, job) if job else None
 
     @cached_property

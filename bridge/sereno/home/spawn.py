@@ -19,6 +19,8 @@ class Program(StrEnum):
     WATCHDOG = "sereno_watcher.watchdog.service"
     DISPATCHER = "sereno_dispatcher.service"
     FORK_SERVER = "sereno_dispatcher.keeper.fork_server"
+    RUN_TOOLS = "sereno.cli.run_tools"
+    PROBE = "sereno_dispatcher.run.probe"
     SHUTDOWN = "sereno_dispatcher.shutdown"
     NOTIFIER = "sereno_notifier.service"
     FALLBACK_NOTIFIER = "sereno_notifier.fallback"

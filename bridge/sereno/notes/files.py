@@ -8,15 +8,16 @@ from sereno.text.catalogue import flaws
 
 MAX_BYTES = 1024 * 1024
 MAX_CARD_BYTES = 2 * MAX_BYTES  # with its header and its log, which Sereno adds to
+MAX_NOTE_BYTES = 16 * MAX_BYTES  # any other note. A larger one counts as an attachment.
 
 
-def read_bytes(path: str) -> tuple[bytes, os.stat_result]:
-    """At most one byte past a card's limit, and never through a link, which could lead out of the vault."""
+def read_bytes(path: str, limit: int = MAX_CARD_BYTES) -> tuple[bytes, os.stat_result]:
+    """At most one byte past the limit, and never through a link, which could lead out of the vault."""
     if not stat.S_ISREG(os.lstat(path).st_mode):
         raise Flawed(0, flaws.NOT_A_FILE)
     with open(path, "rb") as file:
         status = os.fstat(file.fileno())
-        return file.read(min(status.st_size, MAX_CARD_BYTES) + 1), status
+        return file.read(min(status.st_size, limit) + 1), status
 
 
 def decode(data: bytes, limit: int = MAX_CARD_BYTES) -> str:
@@ -29,6 +30,15 @@ def decode(data: bytes, limit: int = MAX_CARD_BYTES) -> str:
     except UnicodeDecodeError as error:
         position = error.start
     raise Flawed(data.count(b"\n", 0, position) + 1, flaws.NOT_UTF8)
+
+
+def losslessly_decoded(data: bytes) -> str:
+    """Whatever it holds, `losslessly_encoded` gives the same bytes back."""
+    return data.decode(errors="surrogateescape")
+
+
+def losslessly_encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def read_text(path: str, limit: int = MAX_CARD_BYTES) -> str:

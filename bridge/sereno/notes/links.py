@@ -5,7 +5,7 @@ import posixpath
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from msgspec import Struct
@@ -16,7 +16,8 @@ _QUOTES = "“”‘’«» "
 
 
 def is_url(text: str) -> bool:
-    return bool(re.fullmatch(r"(?i)(?!file:)(?:[a-z][a-z0-9+.-]+://[^\s/]|mailto:\S)\S*", text))
+    """Of something outside. An `obsidian://` address is a link."""
+    return bool(re.fullmatch(r"(?i)(?!file:|obsidian:)(?:[a-z][a-z0-9+.-]+://[^\s/]|mailto:\S)\S*", text))
 
 
 def target(link: str) -> str:
@@ -40,6 +41,40 @@ def note_name(link: str) -> str:
     return fold(target(link)).rpartition("/")[2].removesuffix(".md")
 
 
+def _ending_in(spelling: str, paths_named: Mapping[str, list[str]]) -> list[str]:
+    wanted = fold(posixpath.normpath(spelling)).lstrip("/")
+    paths = paths_named.get(wanted.rpartition("/")[2], [])
+    return [path for path in paths if ("/" + fold(path)).endswith("/" + wanted)]
+
+
+def _nearest(paths: list[str], source: str) -> str:
+    """One in the source's folder or below it, and then the shallowest. The source itself comes last."""
+    home = source[: source.rfind("/") + 1]
+    return min(paths, key=lambda path: (path == source, not path.startswith(home), path.count("/"), path))
+
+
+class FileList:
+    """Resolves links among the given files, which need not be on disk."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths_named: defaultdict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            self._paths_named[fold(path.rpartition("/")[2])].append(path)
+
+    def resolve(self, wanted: str, source: str) -> str | None:
+        """`wanted` is a link's target. Paths are from the vault's root."""
+        is_relative = wanted.startswith(("./", "../"))
+        whole = posixpath.normpath(posixpath.join(posixpath.dirname(source) if is_relative else "", wanted)).lstrip("/")
+        found = [(each, _ending_in(each, self._paths_named)) for each in (whole + ".md", whole)]
+        for spelling, paths in found:
+            if exact := [path for path in paths if fold(path) == fold(spelling)]:
+                return spelling if spelling in exact else exact[0]
+        return next((_nearest(paths, source) for _, paths in found if paths and not is_relative), None)
+
+    def is_unique(self, name: str) -> bool:
+        return len(self._paths_named.get(fold(name), ())) == 1
+
+
 class _Listing(Struct, frozen=True):
     mtime: int
     files: list[str]
@@ -57,6 +92,7 @@ class Vault:
 
     def resolve(self, link: str, source: str = "") -> str | None:
         """The absolute path of what `link` means in the note at `source`. The note itself comes last."""
+        link = self.from_obsidian_url(link) or link
         wanted = target(link)
         if not wanted or "\0" in wanted:
             return None
@@ -69,11 +105,27 @@ class Vault:
                     return self._canonical(path)
         self._update("")
         for spelling in spellings:
-            if found := self._ending_in(fold(posixpath.normpath(spelling)).lstrip("/")):
-                home = posixpath.dirname(source)
-                best = min(found, key=lambda p: (p == source, posixpath.dirname(p) != home, p.count("/"), p))
-                return f"{self.root}/{best}"
+            if found := _ending_in(spelling, self._paths_named):
+                return f"{self.root}/{_nearest(found, source)}"
         return None
+
+    def from_obsidian_url(self, url: str) -> str | None:
+        """The link that an `obsidian://` address stands for, if it opens a file of this vault."""
+        if "obsidian:" not in url.lower():
+            return None
+        from urllib.parse import parse_qsl, unquote
+
+        address = re.sub(r"^!?\[[^\[\]]*\]\(<?(.+?)>?\)$", r"\1", url.strip(_QUOTES))
+        action, _, query = re.sub(r"(?i)^obsidian://", "", address).partition("?")
+        given = dict(parse_qsl(query.replace("+", "%2B")))
+        if action.startswith("vault/"):
+            given["vault"], _, given["file"] = unquote(action).removeprefix("vault/").partition("/")
+        elif action.rstrip("/") != "open":
+            return None
+        vault, file = given.get("vault", ""), given.get("path", "").removeprefix(self.root + "/") or given.get("file")
+        # A vault may also be named by an id, which only Obsidian knows.
+        is_here = fold(vault) in ("", fold(os.path.basename(self.root))) or re.fullmatch(r"[0-9a-f]{16}", vault)
+        return f"[[{file}]]" if file and is_here else None
 
     def folder(self, link: str) -> str | None:
         """A folder from the vault's root, in any letter case."""
@@ -102,10 +154,6 @@ class Vault:
         folder, name = os.path.split(path := os.path.normpath(path))
         elsewhere = os.path.isabs(path) and not path.startswith(self.root + "/") and "\0" not in path
         return os.path.join(os.path.realpath(folder), name) if elsewhere else path
-
-    def _ending_in(self, wanted: str) -> list[str]:
-        paths = self._paths_named.get(wanted.rpartition("/")[2], [])
-        return [path for path in paths if ("/" + fold(path)).endswith("/" + wanted)]
 
     def _update(self, folder: str) -> None:
         known = self._listings.get(folder)

@@ -36,7 +36,7 @@ def read(text: str) -> Note:
     return Note(tuple(entry for entry in metadata.values() if isinstance(entry, Entry)), content, True)
 
 
-def compose(fields: Mapping[str, str], content: str) -> str:
+def compose(fields: Mapping[str, str | bool], content: str) -> str:
     note = frontmatter.Post(content)
     note.metadata.update(fields)
     return frontmatter.dumps(note, sort_keys=False, width=10_000) + "\n"

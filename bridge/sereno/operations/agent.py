@@ -1,4 +1,4 @@
-"""How an agent speaks: `log`, `done`, `nothing` and `block`. None of them needs a service or the broker."""
+"""How an agent speaks: `log`, `done`, `nothing` and `block`. Inside a run, it is the keeper that calls these."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ from sereno.workspace.workspace import Workspace
 
 
 def current_run(workspace: Workspace) -> Run | None:
-    """The run that this process belongs to, if any."""
+    """The run that this process keeps, if any."""
     name = os.environ.get("SERENO_RUN")
     run = runs.live_run(workspace.home, name) if name else None
     if name and (run is None or run.has(runs.EXIT)):
@@ -46,6 +46,8 @@ def log(workspace: Workspace, reference: str | None, text: str) -> Card:
 
 def done(workspace: Workspace, reference: str | None, outputs: Sequence[str], say: str = "") -> Card:
     named = tuple(dict.fromkeys(_output(workspace, output) for output in outputs if output.strip()))
+    if workspace.recorder and not all(is_url(target(each)) or workspace.vault.resolve(each) for each in named):
+        workspace.recorder.note_what_is_gone()
     with _holding(workspace, reference) as (card, run):
         _check_may_close(card, run, workspace.vault)
         if refusal := gate.refusal(replace(card, outputs=named), Result.DONE, run, workspace):
@@ -146,6 +148,7 @@ def _required(text: str, what: str) -> str:
 def _output(workspace: Workspace, output: str) -> str:
     """A file in the vault becomes a link, which Obsidian keeps true. A URL keeps no secret."""
     output = one_line(output)
+    output = workspace.vault.from_obsidian_url(output) or output
     if is_url(target(output)):
         safe = workspace.redact(output)
         return safe if is_url(target(safe)) else f"{target(output).partition(':')[0]}://{safe}"

@@ -8,7 +8,7 @@ from sereno.board.card import Card
 from sereno.bus.topics import Listed, summary
 from sereno.errors import Flawed
 from sereno.home import runs
-from sereno.home.folder import Home, Store
+from sereno.home.folder import Home, RecordFolder
 from sereno.home.history import RunRecord
 from sereno.notes.files import read_text
 from sereno.rules.readiness import in_turn, why_waiting
@@ -68,7 +68,7 @@ def _waiting(card: Card, state: BoardState) -> str | None:
 
 
 def _run(run: RunRecord, home: Home) -> RunSummary:
-    folder = Store(runs.folder_of(home, run.card, run.id))
+    folder = RecordFolder(runs.folder_of(home, run.card, run.id))
     return RunSummary(
         run.id,
         run.agent,

@@ -13,21 +13,22 @@ from importlib import import_module
 # With ".tmp" after it, a name that Syncthing, Dropbox, Nextcloud and iCloud all leave alone.
 SCRATCH = "~syncthing~sereno"
 
+_HERE = -2 if sys.platform == "darwin" else -100  # AT_FDCWD
 _leases: dict[int, bool] = {}  # by device
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 
 
-def _rename(source: str, target: str, *, swap: bool) -> bool:
+def _rename(source: str, target: str, *, swap: bool, folders: tuple[int, int] = (_HERE, _HERE)) -> bool:
     """False where the file system refuses the flag, as some network and FUSE mounts do."""
     from sereno.system.libc import last_error, libc
 
     old, new = os.fsencode(source), os.fsencode(target)
     if sys.platform == "darwin":
-        failed = libc.renamex_np(old, new, 2 if swap else 4)  # RENAME_SWAP, RENAME_EXCL
+        failed = libc.renameatx_np(folders[0], old, folders[1], new, 2 if swap else 4)  # RENAME_SWAP, RENAME_EXCL
     elif not hasattr(libc, "renameat2"):
         return False
     else:
-        failed = libc.renameat2(-100, old, -100, new, 2 if swap else 1)  # RENAME_EXCHANGE, RENAME_NOREPLACE
+        failed = libc.renameat2(folders[0], old, folders[1], new, 2 if swap else 1)  # RENAME_EXCHANGE, RENAME_NOREPLACE
     code = last_error()
     if failed and code not in _UNSUPPORTED:
         raise OSError(code, os.strerror(code), target)
@@ -45,6 +46,38 @@ def move(source: str, target: str) -> None:
         if os.path.lexists(target):
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
         os.rename(source, target)
+
+
+def move_within(root: str, source: str, target: str) -> None:
+    """As `move`, for paths from `root`. It makes the target's folders, and no symbolic link can lead it elsewhere."""
+    (old_folder, _, old), (new_folder, _, new) = source.rpartition("/"), target.rpartition("/")
+    with entered(root, old_folder) as here, entered(root, new_folder, make=True) as there:
+        taken = None
+        with suppress(FileNotFoundError):
+            taken = os.lstat(new, dir_fd=there)
+        # Where letter case does not count, a change of it finds its own name taken.
+        is_itself = taken and source.casefold() == target.casefold() and new not in os.listdir(there)
+        if taken and not is_itself:
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
+        if is_itself or not _rename(old, new, swap=False, folders=(here, there)):
+            os.rename(old, new, src_dir_fd=here, dst_dir_fd=there)
+
+
+@contextmanager
+def entered(root: str, folder: str, *, make: bool = False) -> Iterator[int]:
+    """A folder's descriptor. Raises NotADirectoryError if a file or a symbolic link is on the way from `root`."""
+    descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in filter(None, folder.split("/")):
+            if make:
+                with suppress(FileExistsError):
+                    os.mkdir(name, dir_fd=descriptor)
+            inner = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=descriptor)
+            os.close(descriptor)
+            descriptor = inner
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def exchange(spare: str, target: str, aside: str) -> None:

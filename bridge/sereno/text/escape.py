@@ -27,6 +27,16 @@ def markdown(text: str) -> str:
     return re.sub(f"({_PLAIN_CODE})|{_ACTIVE}", lambda found: found[1] or "\\" + found[0], one_line(text))
 
 
+def printable(path: str) -> str:
+    """A file's name may hold any byte."""
+    return path.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def link(name: str) -> str:
+    """A link to a note, or its bare name if no link can hold that."""
+    return name if re.search(r"[\[\]|#^`<]", name) or not name.isprintable() else f"[[{name}]]"
+
+
 def unescape(markdown: str) -> str:
     return re.sub(r"\\([\\`<%\[$])", r"\1", markdown) if "\\" in markdown else markdown
 

@@ -73,6 +73,7 @@ class Folder(Term):
     PROFILES = "profiles", "perfiles"
     CONTRACTS = "contracts", "contratos"
     REPORTS = "reports", "informes"
+    CHANGES = "changes", "cambios"
 
 
 class Section(Term):

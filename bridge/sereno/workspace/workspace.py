@@ -20,6 +20,8 @@ from sereno.text.catalogue import troubles
 from sereno.text.message import Text, worded
 
 if TYPE_CHECKING:
+    from sereno.changes.recorder import Recorder
+    from sereno.changes.vault_store import VaultStore
     from sereno.index.scan import Index
 
 
@@ -34,6 +36,13 @@ class Workspace:
         self.checker = ContractChecker(self.vault)
         self.history = History(home)
         self.index: Index | None = None  # lent by a process that keeps one up to date
+        self.recorder: Recorder | None = None  # lent by the keeper of a run that is recorded
+
+    @property
+    def store(self) -> "VaultStore":
+        from sereno.changes.vault_store import VaultStore
+
+        return VaultStore(self.home, self.board, self.config.history)
 
     @classmethod
     def open(cls, home: Home, *, unattended: bool = False) -> "Workspace":

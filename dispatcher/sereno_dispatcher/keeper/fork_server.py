@@ -6,13 +6,17 @@ import signal
 import socket
 import subprocess
 import traceback
+from importlib import import_module
 
 import msgspec
 
 from sereno.home import spawn
 from sereno.home.runs import Run
 from sereno.home.spawn import Program
-from sereno_dispatcher.keeper.keeper import Keeper, Launch
+from sereno_dispatcher.keeper.keeper import Keeper
+from sereno_dispatcher.keeper.launch import Launch
+
+_AGENTS_COMMANDS = ("sereno.cli.agent", "sereno.cli.user")  # loaded once here, and not by each keeper
 
 
 class ForkServer:
@@ -54,6 +58,8 @@ def _serve() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     line = socket.socket(fileno=0)
     line.setblocking(True)
+    for module in _AGENTS_COMMANDS:
+        import_module(module)
     gc.freeze()
     while True:
         length, locks, _, _ = socket.recv_fds(line, 4, 1)

@@ -1,29 +1,37 @@
-"""One process per run. It holds the run's lock, enforces its deadlines and leaves nothing of it alive.
+"""One process per run. It holds the run's lock, answers its commands, enforces its deadlines and leaves nothing alive.
 
 It needs no other process, so a run outlives the dispatcher that started it.
 """
 
 import os
+import re
 import select
 import shutil
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import msgspec
-from msgspec import Struct
 
-from sereno.config.redaction import Redactor
-from sereno.errors import explain
+from sereno.changes.recorder import Recorder
+from sereno.config.redaction import SECRET_NAME
+from sereno.errors import SerenoError, explain
 from sereno.home import runs
-from sereno.home.runs import Cause, Exit, Run, Started, Stop
+from sereno.home.folder import Home
+from sereno.home.runs import Cause, Exit, Run, RunnerFault, Started, Stop
 from sereno.system.libc import libc
 from sereno.system.machine import boot_id
+from sereno.text.message import Text
+from sereno.workspace.workspace import Workspace
+from sereno_dispatcher.keeper.clerk import Clerk
+from sereno_dispatcher.keeper.door import Door
+from sereno_dispatcher.keeper.launch import Launch, save_vault
 from sereno_dispatcher.keeper.transcript import STDERR, STDOUT, Transcript
+from sereno_dispatcher.runners.adapter import Start, Stream
 from sereno_dispatcher.runners.kinds import ADAPTERS
 
 SUMMARY_TIME = 120.0  # for a model to write its summary after its verdict
@@ -33,21 +41,45 @@ _STAY_AWAKE_AFTER = 5.0
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-class Launch(Struct, frozen=True):
-    """What a keeper is told. It holds secrets, so it never goes to disk."""
+class _Stopped(Exception):
+    def __init__(self, cause: Cause) -> None:
+        self.cause = cause
 
-    folder: str
-    command: list[str]
-    environment: dict[str, str]
-    vault: str
-    secrets: list[str]
+
+class _Unstartable(Exception):
+    def __init__(self, fault: RunnerFault, text: Text) -> None:
+        self.fault, self.text = fault, text
+
+
+@contextmanager
+def _blamed_on(fault: RunnerFault) -> Iterator[None]:
+    try:
+        yield
+    except (SerenoError, OSError, ValueError) as error:
+        raise _Unstartable(fault, explain(error)) from None
+
+
+def _workspace_for(run: Run, launch: Launch) -> Workspace:
+    """From here on this process is inside the run, and speaks for it."""
+    os.environ.pop("TZ", None)
+    os.environ.update({name: launch.environment[name] for name in ("TZ", "SERENO_RUN") if name in launch.environment})
+    time.tzset()
+    workspace = Workspace(Home(launch.home), launch.config)
+    workspace.redact.add(launch.secrets)
+    if run.job.recorded:
+        workspace.recorder = Recorder(workspace.home, launch.config, workspace.writer, run)
+    return workspace
 
 
 class Keeper:
+    door: Door  # once the vault is saved
+    transcript: Transcript  # with the clerk, once the agent is started
+    clerk: Clerk
+
     def __init__(self, run: Run, launch: Launch) -> None:
         self.run, self.job, self.launch = run, run.job, launch
-        self.transcript = Transcript(run.path(runs.TRANSCRIPT), launch.secrets)
-        self.stream = ADAPTERS[run.job.kind].stream(Redactor(launch.secrets))
+        self.workspace = _workspace_for(run, launch)
+        self.stream: Stream | None = None
         self.began = time.monotonic()  # stands still during sleep
         self.pipes: dict[int, int] = {}
         self.told_to_stop = False
@@ -61,23 +93,57 @@ class Keeper:
         signal.set_wakeup_fd(ringer, warn_on_full_buffer=False)
         for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_signal)
-        adopts = _adopt_orphans()
         self.run.save(runs.STARTED, Started(0, boot_id(), os.getpid()))
         try:
-            agent = self._spawn()
-        except (OSError, ValueError) as error:
-            self.run.save(runs.EXIT, Exit(cause=Cause.UNSTARTABLE, last_words=explain(error)))
-            return
+            exit = self._attend(self._prepare(), bell)
+        except _Stopped as stop:
+            exit = Exit(cause=stop.cause, before_start=True)
+        except _Unstartable as trouble:
+            exit = Exit(cause=Cause.UNSTARTABLE, last_words=trouble.text, fault=trouble.fault)
+        if self.workspace.recorder and self.run.has(runs.SAVED):
+            with suppress(SerenoError, OSError):  # the card is told, and the dispatcher tries again
+                self.workspace.recorder.finish()
+        for folder in (runs.DOOR, runs.CLI_FILES):
+            shutil.rmtree(self.run.path(folder), ignore_errors=True)
+        self.run.save(runs.EXIT, exit)
+
+    def _prepare(self) -> Start:
+        adapter, redact = ADAPTERS[self.job.kind], self.workspace.redact
+        with _blamed_on(RunnerFault.STORE):
+            invocation = save_vault(self.workspace, self.run, self.launch, self._give_up_if_asked)
+            self.door = Door(self.run.path(runs.DOOR))
+        with _blamed_on(RunnerFault.SANDBOX):
+            start = adapter.prepare(invocation)
+            adapter.probe(invocation)
+        redact.learn(value for name, value in start.environment.items() if re.search(SECRET_NAME, name))
+        self.stream = adapter.stream(invocation, redact)
+        return start
+
+    def _give_up_if_asked(self) -> None:
+        self.began = time.monotonic()  # the run's own time has not begun
+        if cause := self._reason_to_stop():
+            raise _Stopped(cause)
+
+    def _attend(self, start: Start, bell: int) -> Exit:
+        adopts = _adopt_orphans()
+        with _blamed_on(RunnerFault.PROGRAM):
+            self.transcript = Transcript(self.run.path(runs.TRANSCRIPT), self.workspace.redact.secrets)
+            agent = self._spawn(start)
+        self.began, self.clerk = time.monotonic(), Clerk(self.workspace, self.door, self.stream)
         self.run.save(runs.STARTED, Started(agent.pid, boot_id(), os.getpid()))
         cause, look_after_orphans = None, partial(_bury_orphans, agent.pid) if adopts else self._follower(agent.pid)
         while agent.poll() is None and (cause := self._reason_to_stop()) is None:
-            self._relay(_GLANCE, bell)
+            self._relay(_GLANCE, bell, self.door.pipe)
             self._stay_awake()
             look_after_orphans()
         seconds = time.monotonic() - self.began
         dead = self._end(agent, adopts)
         self.transcript.close()
-        self.run.save(runs.EXIT, Exit(agent.poll(), cause, seconds, self.transcript.last_words(), not dead))
+        self._follow_stream(is_over=True)
+        self.clerk.finish()
+        if self.stream and self.stream.unconfined and dead:
+            raise _Unstartable(RunnerFault.SANDBOX, self.stream.unconfined)
+        return Exit(agent.poll(), cause, seconds, self.transcript.last_words(), not dead)
 
     def _follower(self, agent: int) -> Callable[[], None]:
         from sereno_dispatcher.keeper.kill import Descendants
@@ -95,17 +161,17 @@ class Keeper:
     def _on_signal(self, number: int, _frame: object) -> None:
         self.told_to_stop |= number != signal.SIGCHLD
 
-    def _spawn(self) -> subprocess.Popen[bytes]:
+    def _spawn(self, start: Start) -> subprocess.Popen[bytes]:
         (out, out_end), (err, err_end) = os.pipe(), os.pipe()
         self.pipes = {out: STDOUT, err: STDERR}
         with open(self.run.path(runs.PROMPT), "rb") as prompt, open(out_end, "wb"), open(err_end, "wb"):
             return subprocess.Popen(
-                self.launch.command,
+                start.command,
                 stdin=prompt,
                 stdout=out_end,
                 stderr=err_end,
-                cwd=self.launch.vault,
-                env=self.launch.environment,
+                cwd=self.launch.config.vault,
+                env=start.environment,
                 start_new_session=True,
             )
 
@@ -113,23 +179,34 @@ class Keeper:
         """Pass on what the agent prints within `seconds`. Returns whether there was anything."""
         ready = select.select([*self.pipes, *others], [], [], seconds)[0]
         for pipe in ready:
+            if pipe == self.door.pipe:
+                self.clerk.hear_knocks()
+                continue
             data = os.read(pipe, 65536)
             if self.stream and self.pipes.get(pipe) == STDOUT:
                 self.stream.feed(data or b"\n")
-                if (report := msgspec.json.encode(self.stream.report)) != self._report:
-                    self._report = report
-                    with suppress(OSError):
-                        self.run.write(runs.REPORT, report)
             if pipe in self.pipes and data:
                 self.transcript.write(self.pipes[pipe], data)
             elif pipe in self.pipes:
                 del self.pipes[pipe]
+        self._follow_stream()
         return bool(ready)
+
+    def _follow_stream(self, *, is_over: bool = False) -> None:
+        if self.stream:
+            self.stream.look_around(is_over=is_over)
+            self.clerk.hear_calls()
+            if (report := msgspec.json.encode(self.stream.report)) != self._report:
+                self._report = report
+                with suppress(OSError):
+                    self.run.write(runs.REPORT, report)
 
     def _reason_to_stop(self) -> Cause | None:
         job, stop = self.job, self.run.load(runs.STOP, Stop)
         if self.told_to_stop:
             return Cause.SHUTDOWN
+        if self.stream and self.stream.unconfined:
+            return Cause.UNSTARTABLE
         asked_for = self._held_for("stop", stop)
         if stop and asked_for >= stop.delay:
             return stop.cause

@@ -60,6 +60,10 @@ def end_all(run: Run, timeout: float, *, descendants: bool = False) -> bool:
     return False
 
 
+def boot_time() -> float:
+    return psutil.boot_time()
+
+
 def _alive(run: Run, descendants: bool) -> set[psutil.Process]:
     found = set(psutil.Process().children(recursive=True)) if descendants else set()
     if run.job.boot == boot_id():

@@ -12,8 +12,10 @@ from sereno.board.change_phase import Happening, carry_out, column_of, move_on, 
 from sereno.board.phases import IN_RUN, Phase, phase_of
 from sereno.board.transitions import CLOSING, Event
 from sereno.config.kinds import KINDS
+from sereno.config.schema import Runner
 from sereno.home import runs
-from sereno.home.runs import AgentReport, Cause, Exit, Run, RunnerFault, Verdict
+from sereno.home.runs import AgentReport, Cause, Exit, Recorded, Run, RunnerFault, Verdict
+from sereno.home.tally import Tally
 from sereno.notes.edit import Setting
 from sereno.notes.links import Vault, is_url, target
 from sereno.operations.agent import fields_of, reclaimed
@@ -21,7 +23,7 @@ from sereno.rules import gate
 from sereno.rules.edits import was_edited
 from sereno.text import times
 from sereno.text.catalogue import outcomes
-from sereno.text.escape import clipped, dollars
+from sereno.text.escape import clipped, dollars, link
 from sereno.text.message import Message
 from sereno.text.vocabulary import Column, Field, Result
 from sereno.workspace import remember
@@ -36,6 +38,8 @@ class DeadRun:
     def __init__(self, workspace: Workspace, run: Run, exit: Exit, card: Card | None) -> None:
         self.workspace, self.run, self.job, self.exit = workspace, run, run.job, exit
         self.report = run.load(runs.REPORT, AgentReport) or AgentReport()
+        self.recorded = run.load(runs.RECORDED, Recorded) or Recorded()
+        self.tally = replace(self.recorded.tally, denials=sum(denial.count for denial in self.report.denials))
         self.trouble = unavailability(run.job, exit, self.report)
         known = workspace.history.runs_of(run.key)
         self.earlier = [each for each in reversed(known) if each.id != run.job.run]  # newest first
@@ -91,6 +95,8 @@ class DeadRun:
 
     def _book(self, pauses: Pauses, now: float) -> None:
         self.workspace.history.save(self.record)
+        if self.tally != Tally():
+            self.workspace.history.tallies.put(self.job.run, self.tally)
         if self.deferred_since:
             pauses.acquit(self.run)
         elif self.trouble:
@@ -121,7 +127,12 @@ class DeadRun:
             fields[Field.ATTEMPTS] = card.attempts + 1
         if self.report.cost:
             fields[Field.COST] = card.cost + self.report.cost
-        remarks = [writer.line(remark) for remark in _remarks(facts, outcome, workspace)]
+        told = [
+            *_remarks(facts, outcome, workspace),
+            self.tally.told(link(self.tally.note_name)),
+            *self.recorded.remarks,
+        ]
+        remarks = [writer.line(remark) for remark in told if remark]
         say = clipped(verdict.say, 400) if verdict else ""
         if verdict and say and say != card.said:  # for the reader, the summary is the agent's last line
             remarks.insert(0, writer.line(verdict.say, speaker(self.job.agent)))
@@ -151,6 +162,7 @@ class DeadRun:
             refusal=refusal,
             excuses=0 if result else sum(each.excused for each in cut_short),
             own_fault=bool(self.deferred_since),
+            allowed=workspace.config.runners.get(self.job.runner, Runner()).allow,
         )
 
 
@@ -170,7 +182,8 @@ def _as_spoken(card: Card, verdict: Verdict | None) -> Card:
 def _as_filed(card: Card, vault: Vault) -> tuple[str, ...]:
     """An output that was moved after the verdict is found by its name, as a link would find it."""
     moved = {each for each in card.outputs if not is_url(target(each)) and not vault.resolve(each, card.path)}
-    return tuple(f"[[{target(each).rpartition('/')[2]}]]" if each in moved else each for each in card.outputs)
+    by_name = {each: f"[[{target(each).rpartition('/')[2]}]]" for each in moved}
+    return tuple(by_name[each] if each in moved and vault.resolve(by_name[each]) else each for each in card.outputs)
 
 
 def _remarks(facts: Facts, outcome: Outcome, workspace: Workspace) -> Iterator[Message]:

@@ -1,6 +1,8 @@
 """Looks after the live runs, whoever started them: passes on what the owner did, and learns when they are dead."""
 
 import fcntl
+import math
+import shutil
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +14,11 @@ from sereno.board.change_phase import Happening
 from sereno.board.phases import IN_RUN, phase_of
 from sereno.board.profiles import Unroutable
 from sereno.board.transitions import Event
+from sereno.changes.recorder import Recorder
+from sereno.config.load import load_config
+from sereno.errors import SerenoError
 from sereno.home import runs
+from sereno.home.folder import Home
 from sereno.home.runs import Cause, Exit, Run, Stop, Verdict
 from sereno.notes.links import Vault
 from sereno.operations.agent import reclaimed
@@ -49,8 +55,8 @@ def _is_its_own(card: Card, run: Run) -> bool:
 class ExitWaiter:
     """Waits for each run's death on a thread of its own, so that no pass waits for one."""
 
-    def __init__(self, wake: Callable[[], None]) -> None:
-        self.wake = wake
+    def __init__(self, wake: Callable[[], None], home: Home) -> None:
+        self.wake, self.home = wake, home
         self._watched: set[str] = set()
         self._exits: dict[str, Exit] = {}
 
@@ -71,17 +77,27 @@ class ExitWaiter:
     def _await(self, run: Run) -> None:
         with suppress(OSError), disk.opened(run.path(runs.LOCK)) as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)
-        self._exits[run.job.run] = run.load(runs.EXIT, Exit) or _without_keeper(run)
+        self._exits[run.job.run] = run.load(runs.EXIT, Exit) or _without_keeper(run, self.home)
         self.wake()
 
 
-def _without_keeper(run: Run) -> Exit:
+def _without_keeper(run: Run, home: Home) -> Exit:
     if run.job.boot == boot_id() and not run.job.rebuilt and run.has(runs.JOB) and not run.has(runs.STARTED):
         return Exit(cause=Cause.UNLAUNCHED)
     from sereno_dispatcher.keeper import kill
 
     stop, dead = run.load(runs.STOP, Stop), kill.end_all(run, min(run.job.grace, KILL_AFTER))
     cause = Cause.SHUTDOWN if stop and stop.cause is Cause.SHUTDOWN else Cause.KEEPER_LOST
+    if run.has(runs.SAVED) and not run.has(runs.RECORDED):
+        with suppress(SerenoError, OSError):  # the card is told, and the dispatcher tries again
+            workspace = Workspace(home, load_config(home, or_last_good=True))
+            ended = math.inf if run.job.boot == boot_id() else kill.boot_time()
+            recorder = Recorder(home, workspace.config, workspace.writer, run)
+            if recorder.is_model:  # whose last calls nobody has followed
+                recorder.call_began("unwatched", None, "", run.changed(runs.TRANSCRIPT) - 1)
+            recorder.finish(ended)
+    for folder in (runs.DOOR, runs.CLI_FILES):
+        shutil.rmtree(run.path(folder), ignore_errors=True)
     exit = Exit(cause=cause, survivors=not dead)
     with suppress(OSError):
         run.save(runs.EXIT, exit)

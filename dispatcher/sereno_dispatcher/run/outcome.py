@@ -1,7 +1,9 @@
 """What a dead run comes to. The facts go in, and an event and its reason come out."""
 
+import re
 import signal
 
+import msgspec
 from msgspec import Struct
 
 from sereno.board.card import Card
@@ -20,6 +22,12 @@ from sereno_dispatcher.runners.kinds import ADAPTERS
 
 MAX_EXCUSES = 2
 
+_UNSTARTABLE = {
+    RunnerFault.PROGRAM: outcomes.CANNOT_START,
+    RunnerFault.STORE: outcomes.CANNOT_SAVE,
+    RunnerFault.SANDBOX: outcomes.CANNOT_CONFINE,
+}
+
 
 class Facts(Struct, frozen=True):
     job: Job
@@ -34,6 +42,7 @@ class Facts(Struct, frozen=True):
     refusal: Message | None = None  # the gate's, if the card asks to close
     excuses: int = 0  # earlier runs that began, were cut short and cost no attempt
     own_fault: bool = False  # its runner seems unavailable to this card alone
+    allowed: tuple[str, ...] = ()  # its runner's `allow`
 
     @property
     def began(self) -> bool:
@@ -49,7 +58,7 @@ class Outcome(Struct, frozen=True):
 
 def began(job: Job, exit: Exit, report: AgentReport) -> bool:
     """Whether any work may have been done."""
-    if exit.cause in (Cause.UNLAUNCHED, Cause.UNSTARTABLE):
+    if exit.cause in (Cause.UNLAUNCHED, Cause.UNSTARTABLE) or exit.before_start:
         return False
     return not KINDS[job.kind].is_model or report.began or exit.cause is Cause.KEEPER_LOST
 
@@ -63,7 +72,7 @@ def asked_result(card: Card) -> Result | None:
 
 def unavailability(job: Job, exit: Exit, report: AgentReport) -> Unavailable | None:
     if exit.cause is Cause.UNSTARTABLE:
-        return Unavailable(RunnerFault.PROGRAM, outcomes.CANNOT_START(cause=_unstopped(exit.last_words)))
+        return Unavailable(exit.fault, _UNSTARTABLE[exit.fault](cause=_unstopped(exit.last_words)))
     return ADAPTERS[job.kind].unavailability(exit, report)
 
 
@@ -87,10 +96,17 @@ def at_the_gate(card: Card, result: Result, refusal: Message | None, vault: Vaul
 
 
 def denied(denial: Denial, facts: Facts) -> Message:
-    rule = ADAPTERS[facts.job.kind].allow_rule(denial, facts.vault)
-    tool = denial.tool + (f" ({denial.subject.removeprefix(facts.vault + '/')})" if denial.subject else "")
-    return (
-        outcomes.DENIED(tool=tool, runner=facts.job.runner, rule=rule) if rule else outcomes.DENIED_FOR_GOOD(tool=tool)
+    """Its advice is the whole `allow` line, to be pasted as it is."""
+
+    def as_toml(text: str) -> str:
+        return msgspec.json.encode(text).decode()
+
+    runner = facts.job.runner if re.fullmatch(r"[\w-]+", facts.job.runner, re.ASCII) else as_toml(facts.job.runner)
+    rules = ", ".join(map(as_toml, dict.fromkeys([*facts.allowed, *denial.rules])))
+    return outcomes.DENIED(
+        tool=denial.tool + (f" ({denial.subject})" if denial.subject else ""),
+        times=outcomes.TIMES_IN_ALL(count=denial.count) if denial.count > 1 else "",
+        remedy=outcomes.TO_PERMIT(runner=runner, rules=f"[{rules}]") if denial.rules else denial.cause,
     )
 
 

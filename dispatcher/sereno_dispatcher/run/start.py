@@ -25,11 +25,10 @@ from sereno.workspace import dispatch_lock, remember
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
 from sereno_dispatcher.keeper.fork_server import ForkServer
-from sereno_dispatcher.keeper.keeper import Launch
+from sereno_dispatcher.keeper.launch import Launch
 from sereno_dispatcher.run import prompt
-from sereno_dispatcher.run.environment import environment, provide_sereno
-from sereno_dispatcher.runners.adapter import Invocation
-from sereno_dispatcher.runners.kinds import ADAPTERS
+from sereno_dispatcher.run.environment import environment
+from sereno_dispatcher.runners.door_programs import provide_sereno
 
 
 def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | None:
@@ -42,6 +41,8 @@ def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | N
         if not all(map(writer.is_current, [card, *needed])):
             return None
         job = job_for(workspace, card, profile, dispatch_lock.run_prefix(workspace.home) + new_id())
+        previous = state.dependencies.previous_copy(card) if card.copy_of else None
+        job = replace(job, previous_copy=previous.claimed or previous.slot if previous else 0.0)
         claim = plan(writer, card, Happening(Event.STARTED, job=job), state.phase(card))
         writer.rehearse(card, claim.edit)
         run = runs.record(workspace.home, key_of(job.card), job)
@@ -66,6 +67,7 @@ def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | N
 
 def job_for(workspace: Workspace, card: Card, profile: Profile, run: str) -> Job:
     runner, limits = workspace.profiles.runner(profile), workspace.config.dispatcher
+    earlier = workspace.history.last_round(card.key) if card.id else []
     return replace(
         new_job(workspace, card, profile.name, run),
         runner=profile.runner,
@@ -78,6 +80,9 @@ def job_for(workspace: Workspace, card: Card, profile: Profile, run: str) -> Job
         boot=boot_id(),
         awake=time.monotonic(),
         earlier_work=workspace.history.work_since_last_close(card.key) if card.id else (),
+        earlier_runs=tuple(run.id for run in earlier if not any(each.closed for each in earlier)),
+        recorded=runner.record,
+        only_in_vault=runner.works_only_in_vault,
     )
 
 
@@ -95,8 +100,7 @@ def foreign_keys(workspace: Workspace, card: Card) -> tuple[str, ...]:
 
 def _order(workspace: Workspace, profile: Profile, run: Run) -> Launch:
     runner, vault = workspace.profiles.runner(profile), workspace.config.vault
-    provide_sereno(workspace)
+    provide_sereno(workspace.home)
     programs.find(runner, workspace.home, vault)
-    variables = environment(workspace, runner, run)
-    invocation = Invocation(runner, profile.model, vault, workspace.board.name, run.path("agent"), run.job.cost_cap)
-    return Launch(run.root, ADAPTERS[runner.kind].command_line(invocation), variables, vault, workspace.redact.secrets)
+    variables = environment(workspace, runner, run.job, run.root)
+    return Launch(run.root, workspace.home.root, workspace.config, profile.model, variables, workspace.redact.secrets)

@@ -1,21 +1,28 @@
-"""What an adapter holds for its kind of runner: the command line, the stream and the errors."""
+"""What an adapter holds for its kind of runner: the policy's translation, the stream and the errors."""
 
+import os
 import re
+import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from sereno.config.policy import Policy
 from sereno.config.schema import Runner
+from sereno.errors import SerenoError
 from sereno.home.runs import AgentReport, Denial, Exit, RunnerFault
 from sereno.text import times
 from sereno.text.catalogue import outcomes
 from sereno.text.escape import clipped, one_line
 from sereno.text.message import Text
 
+PROBE_TIMEOUT = 30.0
+MAX_KINDS_OF_DENIAL = 20
 MAX_LINE = 16 * 1024 * 1024
 
 _WORDINGS = {
@@ -31,11 +38,35 @@ class Invocation(Struct, frozen=True):
     """What a command line is made from."""
 
     runner: Runner
-    model: str
-    vault: str
-    board: str  # from the vault's root
-    agent_folder: str  # in the home, where the agent's commands write
-    cost_cap: float
+    policy: Policy
+    environment: dict[str, str]
+    folder: str  # the run's, or a scratch one
+    model: str = ""
+    cost_cap: float = 0.0
+    protected: list[str] = []  # the dot-paths and instruction files that are in the vault
+
+
+class Start(Struct, frozen=True):
+    command: list[str]
+    environment: dict[str, str]
+
+
+class Unconfined(SerenoError):
+    """Why a runner cannot enforce the policy, and how to mend that."""
+
+
+class Call(Struct, frozen=True):
+    """A tool call that may change the vault."""
+
+    id: str
+    paths: tuple[str, ...] | None = None  # from the vault's root; None if it could change anything
+    command: str = ""
+    began: float = 0.0  # if it is told of afterwards: it changed nothing before this
+
+
+class CallEnded(Struct, frozen=True):
+    id: str
+    failed: bool = False
 
 
 class Unavailable(Struct, frozen=True):
@@ -48,8 +79,10 @@ class Unavailable(Struct, frozen=True):
 class Stream(ABC):
     """Reads a CLI's lines of JSON into its report. An exit code says too little: a denied tool exits 0."""
 
-    def __init__(self, redact: Callable[[str], str]) -> None:
-        self.report, self.redact = AgentReport(), redact
+    def __init__(self, invocation: Invocation, redact: Callable[[str], str]) -> None:
+        self.invocation, self.report, self.redact = invocation, AgentReport(), redact
+        self.calls: list[Call | CallEnded] = []  # since the keeper last took them
+        self.unconfined: Text = ""  # the keeper stops a run whose CLI shows that it is
         self._line = bytearray()
 
     def feed(self, data: bytes) -> None:
@@ -65,6 +98,30 @@ class Stream(ABC):
     @abstractmethod
     def read(self, event: dict[str, Any]) -> None: ...
 
+    def look_around(self, *, is_over: bool = False) -> None:  # noqa: B027
+        """Called several times a second, and once the agent is dead, for a CLI that does not print all its calls."""
+
+    def hook(self, event: dict[str, Any]) -> tuple[Call | None, str]:
+        """For a CLI that asks before each call: the call that is about to be made, and what to answer."""
+        return None, ""
+
+    def deny(self, denial: Denial) -> None:
+        """Those that one remedy would lift are of one kind."""
+        denials = self.report.denials
+        for place, known in enumerate(denials):
+            is_full = len(denials) >= MAX_KINDS_OF_DENIAL
+            if known.tool == denial.tool and (is_full or (known.rules, known.cause) == (denial.rules, denial.cause)):
+                denials[place] = replace(known, count=known.count + 1)
+                return
+        if len(denials) < 5 * MAX_KINDS_OF_DENIAL:
+            denials.append(denial)
+
+    def in_vault(self, paths: Iterable[str]) -> tuple[str, ...]:
+        """Where those of the paths lead that end in the vault, from its root."""
+        vault = self.invocation.policy.vault
+        real = (os.path.realpath(os.path.join(vault, os.path.expanduser(path))) for path in paths)
+        return tuple(path[len(vault) + 1 :] for path in real if path.startswith(vault + "/"))
+
     def working(self) -> None:
         report = self.report
         report.began, report.finished, report.error, report.fault, report.resets_at = True, False, "", None, None
@@ -77,20 +134,22 @@ class Stream(ABC):
 
 
 class Adapter(ABC):
-    @abstractmethod
-    def command_line(self, invocation: Invocation) -> list[str]: ...
+    stubs: tuple[str, ...] = ()  # where its sandbox puts an empty file or folder, if the vault has none
 
     @abstractmethod
-    def stream(self, redact: Callable[[str], str]) -> Stream | None:
+    def prepare(self, invocation: Invocation) -> Start:
+        """It may write files in the invocation's folder. Raises Unconfined."""
+
+    def probe(self, invocation: Invocation, *, thorough: bool = False) -> None:  # noqa: B027
+        """Raises Unconfined if the CLI could not enforce the policy here. `doctor` has time to be `thorough`."""
+
+    @abstractmethod
+    def stream(self, invocation: Invocation, redact: Callable[[str], str]) -> Stream | None:
         """None if what it prints means nothing to Sereno."""
 
     @abstractmethod
     def unavailability(self, exit: Exit, report: AgentReport) -> Unavailable | None:
         """If that is what ended the run."""
-
-    def allow_rule(self, denial: Denial, vault: str) -> str | None:
-        """The entry of `allow` that would have permitted this, if any would."""
-        return None
 
 
 class ModelAdapter(Adapter):
@@ -105,6 +164,15 @@ class ModelAdapter(Adapter):
         if report.resets_at:
             return Unavailable(report.fault, outcomes.RESETS_AT(error=error, time=times.minute(report.resets_at)))
         return Unavailable(report.fault, error)
+
+
+def run_probe(command: list[str], environment: dict[str, str], folder: str) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command, env=environment, cwd=folder, input="", capture_output=True, errors="replace", timeout=PROBE_TIMEOUT
+        )
+    except subprocess.TimeoutExpired:
+        raise Unconfined(outcomes.PROBE_HANGS(program=command[0])) from None
 
 
 def fault_in(words: str) -> RunnerFault | None:

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from sereno.home.runs import AgentReport, Exit, RunnerFault
 from sereno.text.catalogue import outcomes
 from sereno.text.message import joined
-from sereno_dispatcher.runners.adapter import Adapter, Invocation, Unavailable
+from sereno_dispatcher.runners.adapter import Adapter, Invocation, Start, Unavailable
 
 TEMPORARY_FAILURE = 75
 
 
 class Command(Adapter):
-    def command_line(self, invocation: Invocation) -> list[str]:
-        return [*invocation.runner.command, *invocation.runner.args]
+    def prepare(self, invocation: Invocation) -> Start:
+        return Start([*invocation.runner.command, *invocation.runner.args], invocation.environment)
 
-    def stream(self, redact: Callable[[str], str]) -> None:
+    def stream(self, invocation: Invocation, redact: Callable[[str], str]) -> None:
         return None
 
     def unavailability(self, exit: Exit, report: AgentReport) -> Unavailable | None:

@@ -71,7 +71,7 @@ def delivered(record: Delivered, message: list[Alert], active: list[Alert], now:
         name: each
         for name, each in told.items()
         if name in current
-        or (each.kind in NEWS and each.kind is not Kind.CLEARED and now - each.at < 8 * DAY)
+        or (each.kind in (*NEWS, Kind.REMOVED) and each.kind is not Kind.CLEARED and now - each.at < 8 * DAY)
         or (each.kind in (*URGENT, Kind.PAUSED) and name.partition("@")[0] not in renewed)
     }
     return Delivered(record.began, kept, (*(at for at in record.sent if now - at < HOUR), now))

@@ -1,7 +1,6 @@
 """The morning report: what needs an answer, what ran, what was due, what waits, and when Sereno was down."""
 
 import math
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +22,7 @@ from sereno.rules.slots import standing
 from sereno.rules.waits import Wait
 from sereno.text import times
 from sereno.text.catalogue import report, waits
-from sereno.text.escape import clipped, dollars, markdown
+from sereno.text.escape import clipped, dollars, link, markdown
 from sereno.text.message import Message, Text, joined, worded
 from sereno.text.vocabulary import Column, Folder, Result, fold
 from sereno.workspace.state import BoardState
@@ -96,7 +95,7 @@ class Report:
         return needs
 
     def _note(self, title: str, path: str) -> str:
-        return _link(path[:-3] if len(self.state.index.named(fold(title))) > 1 else title)
+        return link(path[:-3] if len(self.state.index.named(fold(title))) > 1 else title)
 
     def _ran(self, run: RunRecord) -> Message:
         card = next(iter(self.state.index.with_key(run.card)), None)
@@ -106,8 +105,17 @@ class Report:
                 filter(None, (clipped(detail, 300), run.summary, dollars(run.cost) if run.cost else ""))
             )
         line = first_step(Event(run.outcome)).line
-        name = _link(card.title if card else run.title)
-        return joined([times.minute(run.ended or 0), name, line(detail=detail) if line else ""])
+        name = link(card.title if card else run.title)
+        tally = self.workspace.history.tallies.get(run.id)
+        changed = tally.told(link(tally.note_name)) if tally else ""
+        ran = joined(
+            [
+                times.minute(run.ended or 0),
+                name,
+                line(detail=clipped(detail, 450) if changed else detail) if line else "",
+            ]
+        )
+        return joined([ran, changed], " · ")
 
     def _due(self) -> Iterator[Text]:
         for schedule in self.state.index.in_column(Column.SCHEDULED):
@@ -132,14 +140,14 @@ class Report:
         figures = report.SLOTS(slots=count, copies=len(copies), closed=sum(map(self.state.is_finished, copies)))
         log = read_body(self.workspace.config.vault, schedule).log
         remarks = [line.text for line in log if line.who == SERENO and line.at >= self.start - 60][-3:]
-        name = f"{_link(schedule.title)} ({schedule.schedule}):"
+        name = f"{link(schedule.title)} ({schedule.schedule}):"
         return joined([name, joined([figures, *remarks, report.PAUSED if paused else ""], " · ")])
 
     def _waiting(self) -> list[Text]:
         lines: list[Text] = []
         for card, hold in self.holds.items():
             if card.column is not Column.SCHEDULED and card.path not in self.needs:
-                name = f"{_link(card.title)} ({times.span(self.end - self.state.ages.since(card))}):"
+                name = f"{link(card.title)} ({times.span(self.end - self.state.ages.since(card))}):"
                 holder = waits.HELD_BY(agent=card.agent) if card.agent else waits.HELD_BY_NOBODY
                 idle = holder if card.column is Column.RUNNING else waits.READY
                 lines.append(joined([name, hold.text if hold else idle]))
@@ -168,15 +176,11 @@ def _as_run(card: Card) -> RunRecord:
     )
 
 
-def _link(title: str) -> str:
-    return title if re.search(r"[\[\]|#^`<]", title) else f"[[{title}]]"
-
-
 def publish(workspace: Workspace, start: float, end: float) -> Reported:
     night = Report(workspace, start, end)
     path = workspace.writer.create(f"{workspace.board.folder(Folder.REPORTS)}/{times.day(end)}.md", night.markdown())
-    link = obsidian_link(workspace.config.vault, path[:-3])
-    return Reported(end, Alert("report", Kind.REPORT, times.day(end), night.summary(), end, path, link, once=True))
+    address = obsidian_link(workspace.config.vault, path[:-3])
+    return Reported(end, Alert("report", Kind.REPORT, times.day(end), night.summary(), end, path, address, once=True))
 
 
 if __name__ == "__main__":

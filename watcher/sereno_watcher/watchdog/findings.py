@@ -164,7 +164,7 @@ def _of_note(kind: Kind, path: str, cause: Text, state: BoardState, edited: floa
 def _of_runners(state: BoardState, short_of_budget: Hold | None, awake: Awake) -> Iterator[Finding]:
     words = state.workspace.words
     for name, pause in state.pauses.items():
-        needs_a_person = pause.fault in (RunnerFault.LOGIN, RunnerFault.PROGRAM)
+        needs_a_person = pause.fault not in (RunnerFault.QUOTA, RunnerFault.OUTAGE)
         if needs_a_person or awake(pause.since) >= state.workspace.config.watchdog.invalid_after:
             title, message = words(pushes.RUNNER(name=name)), words(pushes.RUNNER_PAUSED(cause=pause.detail))
             yield Finding(Alert(f"paused-{short_hash(name)}", Kind.PAUSED, title, message, state.now))

@@ -2,6 +2,7 @@
 
 from sereno.board.card import Card
 from sereno.home.alerts import Alert, Kind, obsidian_link
+from sereno.home.tally import Tally
 from sereno.index.scan import Change
 from sereno.notes.links import target
 from sereno.text.message import joined
@@ -38,6 +39,10 @@ class Results:
         if at <= state.now - KEPT_FOR:
             return None
         words = card.reason if card.result is Result.NOTHING else state.summary(card)
-        message = workspace.words(joined([card.result or "", words, ", ".join(map(target, card.outputs))], " · "))
-        link = obsidian_link(workspace.config.vault, card.title)
+        tallies = (state.history.tallies.get(run.id) for run in state.history.last_round(card.key))
+        tally = sum(filter(None, tallies), Tally())
+        changed = tally.told("")
+        outputs = ", ".join(map(target, card.outputs))
+        message = workspace.words(joined([card.result or "", words, changed, outputs], " · "))
+        link = obsidian_link(workspace.config.vault, tally.note_name or card.title)
         return Alert(f"result-{card.key}-{claims}", Kind.RESULT, card.title, message, at, card.path, link, once=True)

@@ -9,14 +9,14 @@ from contextlib import suppress
 from sereno.bus.client import Mirror
 from sereno.bus.topics import Alarm, Health
 from sereno.errors import BoardUnavailable, HistoryUnavailable, cause_of
-from sereno.home import alerts, heartbeats, spawn
-from sereno.home.alerts import STOPPED, URGENT, ActiveAlerts, Alert, Kind, Outage
-from sereno.home.folder import SERVICES
+from sereno.home import alerts, heartbeats, notices, spawn
+from sereno.home.alerts import NEWS, STOPPED, URGENT, ActiveAlerts, Alert, Kind, Outage
+from sereno.home.folder import SERVICES, STORE_DAMAGED
 from sereno.home.history import History
 from sereno.home.spawn import Program
 from sereno.service.loop import ServiceContext, Wakeup, serve
-from sereno.text.catalogue import pushes
-from sereno.text.message import Text
+from sereno.text.catalogue import changes, pushes
+from sereno.text.message import Text, joined
 from sereno.text.times import DAY, Now
 from sereno.workspace.workspace import Workspace
 from sereno_watcher.watchdog import home_assistant
@@ -63,8 +63,10 @@ class Watchdog:
         cold = self.heartbeats.cold(now, wakeup, before)
         if home_error:
             cold.append(heartbeats.unwritable_alert(self.context.home, home_error, self.config.language, now))
-        self.tracker.judge([*map(Finding, cold), *vault, *self._of_home(now), *self.scan.findings])
-        self._record(before, now)
+        posted = notices.posted(self.context.home)
+        once = [Finding(each) for each in posted if each.kind not in NEWS]
+        self.tracker.judge([*map(Finding, cold), *vault, *once, *self._of_home(now), *self.scan.findings])
+        self._record(before, [each for each in posted if each.kind in NEWS], now)
         if not self.config.is_sentinel:
             self._publish(before, wakeup)
         self._cover_for_notifier()
@@ -98,16 +100,20 @@ class Watchdog:
         return []
 
     def _of_home(self, now: Now) -> Iterator[Finding]:
-        with suppress(OSError):
-            damaged = self.context.home.path("history.db.damaged")
-            if now.wall - os.stat(damaged).st_ctime < DAY:
-                message = self.context.words(pushes.HISTORY_DAMAGED(path=damaged))
-                yield Finding(Alert("invalid-history", Kind.INVALID, "history.db", message, now.wall, once=True))
+        home = self.context.home
+        for name, mark, sentence in (
+            ("history", "history.db.damaged", pushes.HISTORY_DAMAGED(path=home.path("history.db.damaged"))),
+            ("store", STORE_DAMAGED, joined([changes.STORE_DAMAGED, "."], "")),
+        ):
+            with suppress(OSError):
+                if now.wall - os.stat(home.path(mark)).st_ctime < DAY:
+                    message = self.context.words(sentence)
+                    yield Finding(Alert(f"invalid-{name}", Kind.INVALID, f"{name}.db", message, now.wall, once=True))
         if self.context.config_error:
             message = self.context.words(pushes.BAD_CONFIG(cause=self.context.config_error))
             yield Finding(Alert("invalid-config", Kind.INVALID, "config.toml", message, now.wall), Delay.INVALID_AFTER)
 
-    def _record(self, before: dict[str, Alert], now: Now) -> None:
+    def _record(self, before: dict[str, Alert], news: list[Alert], now: Now) -> None:
         active = self.tracker.active
         for alert in active.values():
             if alert.id not in before:
@@ -121,7 +127,7 @@ class Watchdog:
                         *self.tracker.outages,
                         Outage(alert.title, alert.since - unnoticed, now.wall, alert.kind is Kind.PAUSED),
                     ]
-        published = ActiveAlerts(list(active.values()), self.scan.results, self.tracker.outages)
+        published = ActiveAlerts(list(active.values()), self.scan.results + news, self.tracker.outages)
         if published != self.saved or not self.context.home.has(alerts.FILE):
             try:
                 self.context.home.save(alerts.FILE, published)

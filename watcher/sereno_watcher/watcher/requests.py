@@ -7,12 +7,14 @@ import msgspec
 
 from sereno.board.card import Card
 from sereno.bus.client import Received, Subscribed
-from sereno.bus.topics import MAX_REQUEST, REQUESTS, Add, Block, Response, Retry, Summary, Transaction
+from sereno.bus.topics import MAX_REQUEST, REQUESTS, Add, AnyRequest, Block, Response, Retry, Summary, Transaction, Undo
 from sereno.errors import HistoryUnavailable, SerenoError, explain
+from sereno.home import undo_requests
 from sereno.operations import agent, user
 from sereno.operations.add import add
 from sereno.service.loop import ServiceContext, Wakeup
-from sereno.text.catalogue import log_lines
+from sereno.text.catalogue import changes, log_lines
+from sereno.workspace.find_card import find_card
 from sereno.workspace.workspace import Workspace
 
 REMEMBERED = 1000
@@ -77,7 +79,7 @@ class Requests:
         self.context.bus.publish(self.context.topics.response(verb), response)
         self.context.log.info(f"request {verb[:20]}: {response.error or 'ok'}")
 
-    def _act_once(self, request: Add | Retry | Block, key: str) -> Response:
+    def _act_once(self, request: AnyRequest, key: str) -> Response:
         answered = self.workspace.history.transactions
         if request.transaction is not None and (known := answered.get(key)):
             return msgspec.json.decode(known, type=Response)
@@ -88,7 +90,7 @@ class Requests:
                 answered.keep_latest(REMEMBERED)
         return response
 
-    def _read(self, message: Received, retained: bool) -> Add | Retry | Block:
+    def _read(self, message: Received, retained: bool) -> AnyRequest:
         if not self.context.config.broker.accept_commands:
             raise SerenoError("Requests are off. Set `accept_commands = true` under [broker] to allow them.")
         if retained:
@@ -98,12 +100,12 @@ class Requests:
         if message.last_level not in REQUESTS:
             raise SerenoError(f"There is no such request. Use one of: {', '.join(REQUESTS)}.")
         try:
-            request: Add | Retry | Block = msgspec.json.decode(message.payload, type=REQUESTS[message.last_level])
+            request: AnyRequest = msgspec.json.decode(message.payload, type=REQUESTS[message.last_level])
         except (ValueError, RecursionError) as error:
             raise SerenoError(f"The request is malformed: {error}") from None
         return request
 
-    def _act(self, request: Add | Retry | Block) -> Card:
+    def _act(self, request: AnyRequest) -> Card:
         self.workspace.profiles.refresh()
         self.workspace.require_current_format()
         match request:
@@ -114,3 +116,17 @@ class Requests:
             case Block():
                 default = self.workspace.words(log_lines.OVER_THE_BUS)
                 return agent.block(self.workspace, request.card, request.reason or default)
+            case Undo():
+                return self._undo(request)
+
+    def _undo(self, asked: Undo) -> Card:
+        """What has to wait for a run, or takes long, is left to the dispatcher."""
+        from sereno.operations import undo
+
+        workspace, card = self.workspace, find_card(self.workspace, asked.card)
+        request = undo.ask(workspace, card, asked.paths, changes.BY_BUS)
+        with undo_requests.taken(workspace.home, request) as is_ours:
+            if is_ours and not undo.must_wait(workspace, request):
+                undo.carry_out(workspace, request, 2.0, 1.0)
+        workspace.home.ring("dispatcher")
+        return card

@@ -82,3 +82,8 @@ A_URL = Message(
 A_TIME = Message('a time, as "08:00", or ""', 'una hora, como "08:00", o ""')
 TWO_TIMES = Message('two times, as "23:00-07:00"', 'dos horas, como "23:00-07:00"')
 A_ZONE = Message('a zone, as "Europe/Madrid"', 'una zona, como "Europe/Madrid"')
+A_SIZE = Message('a size of 250 KB or more, such as "2GB"', 'un tamaño de 250 KB o más, como "2GB"')
+ALWAYS_RECORDED = Message(
+    "[runners.{name}] is a model, whose changes are always recorded. Remove `record = false`.",
+    "[runners.{name}] es un modelo, y sus cambios siempre se registran. Quita `record = false`.",
+)

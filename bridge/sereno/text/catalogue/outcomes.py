@@ -14,12 +14,29 @@ STARTED_ELSEWHERE = Message(
     "su ejecución empezó en otro equipo, y puede seguir viva. Compruébalo, y desmarca `bloqueada`.",
 )
 WOULD_GUESS = Message("any answer would be a guess: {denial}", "cualquier respuesta sería una suposición: {denial}")
-DENIED = Message(
-    '{tool} was denied. To permit it, add under [runners.{runner}]: allow = ["{rule}"]',
-    'se denegó {tool}. Para permitirlo, añade en [runners.{runner}]: allow = ["{rule}"]',
+DENIED = Message("{tool} was denied{times}. {remedy}", "se denegó {tool}{times}. {remedy}")
+TIMES_IN_ALL = Message(", {count} times with others like it", ", {count} veces contando otros iguales")
+TO_PERMIT = Message(
+    "To permit it, set under [runners.{runner}]: allow = {rules}",
+    "Para permitirlo, pon en [runners.{runner}]: allow = {rules}",
 )
-DENIED_FOR_GOOD = Message(
-    "{tool} was denied. No `allow` line permits that.", "se denegó {tool}. Ninguna línea `allow` lo permite."
+DENIED_BY_POLICY = Message(
+    "No `allow` line permits that: the board, dot-paths and instruction files are read-only, and `.obsidian`, "
+    "Sereno's home and links that lead out of the vault are out of reach.",
+    "Ninguna línea `allow` lo permite: el tablero, las rutas con punto y los archivos de instrucciones son de solo "
+    "lectura, y `.obsidian`, la carpeta de Sereno y los enlaces que salen del vault quedan fuera de su alcance.",
+)
+DENIED_FOR_ITS_SHAPE = Message(
+    "No `allow` line permits a redirection or a substitution. Have the profile ask for plain commands.",
+    "Ninguna línea `allow` permite una redirección o una sustitución. Pide en el perfil comandos simples.",
+)
+DENIED_USE_TOOLS = Message(
+    "A model speaks through Sereno's tools. Have the profile name those, and not `sereno` commands.",
+    "Un modelo habla con las herramientas de Sereno. Nómbralas en el perfil, en vez de comandos `sereno`.",
+)
+DENIED_BY_CLI = Message(
+    "The runner allows it, and the CLI refused it by a rule of its own. `sereno show` has its words.",
+    "El ejecutor lo permite, y la CLI lo rechazó por una regla propia. `sereno show` muestra lo que dijo.",
 )
 NO_VERDICT = Message("the agent ended with no verdict. {cause}", "el agente terminó sin veredicto. {cause}")
 NEEDS_VERDICT = Message(
@@ -61,6 +78,42 @@ CANNOT_START = Message(
     "su programa no arranca: {cause}. Instálalo, o corrige el ejecutor en la config",
 )
 PROGRAM_MISSING = Message("{program} is missing or not executable", "{program} falta o no es ejecutable")
+CANNOT_SAVE = Message("the vault cannot be saved: {cause}", "no se puede guardar el vault: {cause}")
+CANNOT_CONFINE = Message("it cannot be confined: {cause}", "no se puede confinar: {cause}")
+TOO_OLD = Message(
+    "this `{program}` lacks an option that Sereno needs ({cause}). Update it",
+    "a este `{program}` le falta una opción que Sereno necesita ({cause}). Actualízalo",
+)
+PROBE_HANGS = Message(
+    "`{program}` does not answer. Try it in a terminal", "`{program}` no responde. Pruébalo en un terminal"
+)
+SANDBOX_FAILS = Message(
+    "Codex's sandbox does not work ({cause}). Update Codex; on Linux, install bubblewrap and allow user namespaces",
+    "el sandbox de Codex no funciona ({cause}). Actualiza Codex; en Linux, instala bubblewrap y permite los "
+    "espacios de nombres de usuario",
+)
+TOO_MANY_PROTECTED = Message(
+    "the vault has over {count} dot-paths, such as {path}, each of which Codex guards. Move them, or use Claude Code",
+    "el vault tiene más de {count} rutas con punto, como {path}, y Codex debe proteger cada una. Sácalas, o usa "
+    "Claude Code",
+)
+LINKED_CONFIG = Message(
+    "{name} is a symbolic link, which Codex's sandbox cannot guard. Make it a folder, or use Claude Code",
+    "{name} es un enlace simbólico, que el sandbox de Codex no puede proteger. Hazlo carpeta, o usa Claude Code",
+)
+OWN_CONFIG_UNREADABLE = Message(
+    "its login is in {path}, which cannot be read: {cause}", "su acceso está en {path}, que no se puede leer: {cause}"
+)
+NO_TOOLS = Message(
+    "Claude Code did not start Sereno's tools (the server is {status}). Check that managed settings allow an MCP "
+    "server named `sereno`",
+    "Claude Code no ha arrancado las herramientas de Sereno (el servidor está {status}). Comprueba que los ajustes "
+    "gestionados permiten un servidor MCP llamado `sereno`",
+)
+NO_HOOKS = Message(
+    "Claude Code runs no hooks here, and Sereno guards its shell with one. Allow hooks, or take `Bash` out of `allow`",
+    "Claude Code no ejecuta hooks aquí, y Sereno vigila su shell con uno. Permite los hooks, o quita `Bash` de `allow`",
+)
 TRY_LATER = Message("it exited with 75", "salió con 75")
 LOG_IN = Message("{error}. Log in to `{program}` again", "{error}. Vuelve a iniciar sesión en `{program}`")
 RESETS_AT = Message("{error}. It resets at {time}", "{error}. Se renueva el {time}")

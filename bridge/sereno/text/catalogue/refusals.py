@@ -19,6 +19,10 @@ OUTPUT_OLD = Message(
     "{outputs} was there before this run and has not changed. Name what this run produced.",
     "{outputs} ya existía y no ha cambiado. Indica lo que ha producido esta ejecución.",
 )
+NEEDS_A_FILE = Message(
+    "this runner reaches nothing but the vault, so no URL can be its work. Name a file that it wrote.",
+    "este ejecutor solo llega al vault, así que ninguna URL puede ser obra suya. Indica un archivo que haya escrito.",
+)
 NEEDS_REASON = Message("nothing to do needs a `reason`.", "nada que hacer necesita un `motivo`.")
 NOT_UNDERSTOOD = Message(
     "there is work that was not understood: {notes} {cause}", "hay trabajo que no se ha entendido: {notes} {cause}"

@@ -1,0 +1,223 @@
+"""Takes one change back on disk. Nothing is lost by it, and it can be repeated after a kill at any point."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import nullcontext, suppress
+from enum import StrEnum
+
+from msgspec import Struct
+
+from sereno.board.writer import BoardWriter, conflict_name
+from sereno.changes import text
+from sereno.changes.change import Change, How
+from sereno.changes.trash import free_place, move_to_trash
+from sereno.errors import cause_of
+from sereno.store import contents
+from sereno.store.contents import ContentLost
+from sereno.store.database import Store
+from sereno.store.steps import Version
+from sereno.system import disk
+from sereno.text.catalogue import changes as words
+from sereno.text.escape import printable
+from sereno.text.message import Text
+
+
+class Undone(StrEnum):
+    RESTORED = "restored"
+    MERGED = "merged"  # with what was edited since
+    CONFLICT = "conflict"  # left alone
+    FAILED = "failed"  # it may be tried again
+
+
+class Outcome(Struct, frozen=True):
+    result: Undone
+    detail: Text = ""
+
+
+class _Content(Struct, frozen=True):
+    """A file as it is on disk, in the store, or merged."""
+
+    digest: bytes
+    mode: int
+    saved: int = 0  # its content in the store
+    text: bytes | None = None
+
+
+class _SavedMeanwhile(Exception):
+    """Somebody has written the file since it was read."""
+
+
+def in_order(changes: Iterable[Change]) -> list[Change]:
+    """What a run made goes first, the deepest first, since it may stand where something is to come back."""
+    made = sorted((each for each in changes if each.how is How.CREATED), key=lambda each: each.path, reverse=True)
+    others = sorted(
+        (each for each in changes if each.how is not How.CREATED), key=lambda each: each.how is not How.MOVED
+    )
+    return [*made, *others, *(each for each in made if each.is_folder)]  # which a file moved back may only now empty
+
+
+class Restorer:
+    def __init__(self, store: Store, writer: BoardWriter) -> None:
+        self.store, self.writer, self.vault = store, writer, writer.board.vault
+
+    def undo(self, change: Change) -> Outcome:
+        on_board = change.path.startswith(self.writer.board.name + "/")
+        try:
+            with self.writer.locked() if on_board else nullcontext():
+                for _ in range(5):
+                    with suppress(_SavedMeanwhile):
+                        return self._undo_folder(change) if change.is_folder else self._undo_file(change)
+            return Outcome(Undone.FAILED, words.KEEPS_CHANGING)
+        except ContentLost as error:
+            return Outcome(Undone.FAILED, error.text)
+        except OSError as error:
+            return Outcome(Undone.FAILED, cause_of(error))
+
+    def _undo_folder(self, change: Change) -> Outcome:
+        parent, _, name = change.path[:-1].rpartition("/")
+        with suppress(OSError), disk.entered(self.vault, parent, make=change.old is not None) as folder:
+            (os.mkdir if change.old else os.rmdir)(name, dir_fd=folder)  # one that holds anything stays
+        return Outcome(Undone.RESTORED)
+
+    def _undo_file(self, change: Change) -> Outcome:
+        path = self._where_now(change.origin)
+        if change.moved_from and self._status(change.path):
+            try:
+                disk.move_within(self.vault, change.path, path)
+            except (FileExistsError, NotADirectoryError):
+                return self._conflict(change, change.path, words.PLACE_TAKEN(path=printable(path)))
+        elif change.moved_from and not self._status(path):  # its owner has moved it on, or deleted it
+            return self._conflict(change, path, words.GONE_SINCE)
+        status = self._status(path)
+        if status and not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
+            return self._conflict(change, path, words.EDITED_SINCE)
+        now = wanted = self._on_disk(path, status, change) if status and change.edits else None
+        for before, after in reversed(change.edits) if not _is_same(now, self._saved(change.old)) else ():
+            old, new = self._saved(before), self._saved(after)
+            if _is_same(wanted, new) or _is_same(wanted, old):
+                wanted = old
+            elif (wanted := self._merged(wanted, before, after)) is None:
+                return self._conflict(change, path, words.EDITED_SINCE if status else words.GONE_SINCE)
+        if change.edits and not _is_same(now, wanted):
+            self._replace(path, status, wanted)
+        return Outcome(Undone.MERGED if wanted and not _is_same(wanted, self._saved(change.old)) else Undone.RESTORED)
+
+    def _where_now(self, path: str) -> str:
+        """A card may have changed its column."""
+        board = self.writer.board
+        if board.column_of(path) and not self._status(path):
+            others = (f"{folder}/{board.within_column(path)}" for folder in board.columns())
+            return next(filter(self._status, others), path)
+        return path
+
+    def _status(self, path: str) -> os.stat_result | None:
+        folder, _, name = path.rpartition("/")
+        with suppress(FileNotFoundError, NotADirectoryError), disk.entered(self.vault, folder) as descriptor:
+            return os.lstat(name, dir_fd=descriptor)
+        return None
+
+    def _on_disk(self, path: str, status: os.stat_result, change: Change) -> _Content:
+        digest = contents.stand_in_digest(status.st_ino, status.st_size, status.st_mtime_ns)
+        if any(each and each.digest == digest for edit in change.edits for each in map(self._saved, edit)):
+            return _Content(digest, status.st_mode)
+        chunks = contents.chunks_of(f"{self.vault}/{path}")
+        if status.st_size > text.MAX_TEXT or stat.S_ISLNK(status.st_mode):
+            return _Content(contents.digest_of(chunks), status.st_mode)
+        data = b"".join(chunks)
+        return _Content(contents.digest_of([data]), status.st_mode, text=None if b"\0" in data else data)
+
+    def _saved(self, version: Version | None) -> _Content | None:
+        if version is None:
+            return None
+        return _Content(contents.describe(self.store, version.content)[0], version.mode, version.content)
+
+    def _merged(self, ours: _Content | None, before: Version | None, after: Version | None) -> _Content | None:
+        if not (ours and before and after):
+            return None
+        mine = text.text_of(self.store, Version(ours.saved, ours.mode)) if ours.saved else ours.text
+        base, theirs = text.text_of(self.store, after), text.text_of(self.store, before)
+        result = None if mine is None or base is None or theirs is None else text.merged(base, mine, theirs)
+        return None if result is None else _Content(contents.digest_of([result]), ours.mode, text=result)
+
+    def _conflict(self, change: Change, path: str, cause: Text) -> Outcome:
+        """The file is left alone, and its old version put beside it."""
+        versions = (each for claim in change.claims for each in [claim.step.before] if each)
+        old = self._saved(next(versions, None))
+        if old is None or (not change.edits and self._status(path)):
+            return Outcome(Undone.CONFLICT, cause)
+        copy = conflict_name(path, change.claims[0].step.at)
+        while not self._is_folder(os.path.dirname(copy)):  # a file stands where its folder was
+            copy = os.path.join(os.path.dirname(os.path.dirname(copy)), os.path.basename(copy))
+        while (status := self._status(copy)) and not _is_same(self._on_disk(copy, status, change), old):
+            copy = "{} 2{}".format(*os.path.splitext(copy))
+        if status is None:
+            self._replace(copy, None, old)
+        return Outcome(Undone.CONFLICT, words.OLD_ONE_BESIDE(cause=cause, path=printable(copy)))
+
+    def _is_folder(self, folder: str) -> bool:
+        """Or could be made one."""
+        try:
+            with suppress(FileNotFoundError), disk.entered(self.vault, folder):
+                pass
+        except NotADirectoryError:
+            return False
+        return True
+
+    def _replace(self, path: str, status: os.stat_result | None, wanted: _Content | None) -> None:
+        """The new file is written in `.trash`, so that one swap puts it in place and the old one there."""
+        if wanted is None:
+            move_to_trash(self.vault, path)
+            return
+        draft = free_place(self.vault, path)
+        self._write(draft, wanted)
+        try:
+            now = self._status(path)
+            if (now and (now.st_ino, now.st_ctime_ns, now.st_size)) != (
+                status and (status.st_ino, status.st_ctime_ns, status.st_size)
+            ):
+                raise _SavedMeanwhile
+            if status is None:
+                disk.move_within(self.vault, draft, path)
+        except (OSError, _SavedMeanwhile):
+            os.unlink(f"{self.vault}/{draft}")
+            raise
+        finally:
+            _remove_empty_folders(self.vault, draft)
+        if status:
+            aside = free_place(self.vault, path)
+            disk.exchange(*(f"{self.vault}/{each}" for each in (draft, path, aside)))
+
+    def _write(self, path: str, content: _Content) -> None:
+        chunks = contents.read(self.store, content.saved) if content.saved else [content.text or b""]
+        folder, _, name = path.rpartition("/")
+        if content.saved and contents.describe(self.store, content.saved)[1] > disk.free_space(self.vault):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        with disk.entered(self.vault, folder, make=True) as descriptor:
+            if stat.S_ISLNK(content.mode):
+                os.symlink(b"".join(chunks), name, dir_fd=descriptor)
+                return
+            with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=descriptor), "wb", 0) as file:
+                try:
+                    for chunk in chunks:
+                        while chunk:
+                            chunk = chunk[file.write(chunk) :]
+                    with suppress(PermissionError):
+                        os.fchmod(file.fileno(), stat.S_IMODE(content.mode))
+                    os.fsync(file.fileno())
+                except (OSError, ContentLost):
+                    os.unlink(name, dir_fd=descriptor)
+                    raise
+
+
+def _is_same(one: _Content | None, other: _Content | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return (one.digest, stat.S_ISLNK(one.mode)) == (other.digest, stat.S_ISLNK(other.mode))
+
+
+def _remove_empty_folders(vault: str, draft: str) -> None:
+    with suppress(OSError):
+        while "/" in (draft := os.path.dirname(draft)):
+            os.rmdir(f"{vault}/{draft}")

@@ -1,0 +1,51 @@
+"""The store, as one board uses it."""
+
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+
+from sereno.board.card import OWN_WRITE
+from sereno.board.folders import Board
+from sereno.changes.change import folders_above
+from sereno.config.schema import History
+from sereno.home.folder import Home
+from sereno.store import database
+from sereno.store.database import Store
+from sereno.store.save import Progress, Save, Scope
+from sereno.text.vocabulary import Column, Folder
+
+_BOOKKEEPING = (Column.PENDING, Column.RUNNING, Column.DONE, Folder.REPORTS, Folder.CHANGES)
+
+
+class VaultStore:
+    def __init__(self, home: Home, board: Board, limits: History) -> None:
+        self.home, self.board, self.limits = home, board, limits
+
+    def opened(
+        self, timeout: float = database.TIMEOUT, waiting: Callable[[], None] | None = None
+    ) -> AbstractContextManager[Store]:
+        """Never while holding the board's lock, which the store's holder may be waiting for."""
+        return database.opened(self.home, self.limits.max_size, timeout, waiting)
+
+    def save(
+        self, store: Store, near: Collection[str] | None = None, on_progress: Callable[[Progress], None] | None = None
+    ) -> list[str]:
+        """All of the vault, or just the folders that lead to the paths `near`. Returns the protected paths it met."""
+        scope = Scope(self.board.vault, self._is_bookkeeping, lambda mtime: mtime % 1_000_000 == OWN_WRITE)
+        save = Save(store, scope, self.limits.max_size, self.home.root)
+
+        def alive(progress: Progress) -> None:
+            if progress.files_done % 200 == 0 or progress.size_done > 10**8:
+                database.show_life(self.home)
+            if on_progress:
+                on_progress(progress)
+
+        save.on_progress = alive
+        save.run(None if near is None else {folder for path in near for folder in ("", *folders_above(path))})
+        return save.protected
+
+    def covers(self, path: str) -> bool:
+        return not self._is_bookkeeping(path[: path.rfind("/") + 1])
+
+    def _is_bookkeeping(self, folder: str) -> bool:
+        name = folder.removeprefix(self.board.name + "/").partition("/")[0]
+        return folder.startswith(self.board.name + "/") and (Column.read(name) or Folder.read(name)) in _BOOKKEEPING

@@ -1,0 +1,44 @@
+"""An undo that has been asked for. Its file stays until it is finished, so that any process can finish it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from msgspec import Struct
+
+from sereno.home.folder import Home
+from sereno.system import disk
+from sereno.text.message import Message
+
+_FOLDER = "undo"
+
+
+class UndoRequest(Struct, frozen=True):
+    id: str
+    card: str  # its key
+    title: str
+    runs: tuple[str, ...]
+    how: Message  # it was asked for
+    everything: bool = False  # that is not shared
+    paths: tuple[bytes, ...] = ()  # as they were typed
+    steps: tuple[int, ...] = ()  # whose boxes were ticked
+    note: str = ""  # in which they were
+
+    @property
+    def file(self) -> str:
+        return f"{_FOLDER}/{self.id}.json"
+
+
+def waiting(home: Home) -> list[UndoRequest]:
+    """In the order in which they were asked for."""
+    names = (name for name in home.names(_FOLDER) if name.endswith(".json"))
+    return list(filter(None, (home.load(f"{_FOLDER}/{name}", UndoRequest) for name in names)))
+
+
+@contextmanager
+def taken(home: Home, request: UndoRequest, timeout: float = 0) -> Iterator[bool]:
+    """Whether this process is now the one that carries it out."""
+    with ExitStack() as stack:
+        is_ours = False
+        with suppress(FileNotFoundError):
+            is_ours = disk.lock(stack.enter_context(disk.opened(home.path(request.file))), timeout)
+        yield is_ours and home.has(request.file)

@@ -1,0 +1,128 @@
+"""`undo`, for the command, the bus and the boxes of a changes note alike."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+from sereno.board.card import Card, new_id
+from sereno.changes.note import with_outcomes
+from sereno.changes.restore import Outcome, Undone
+from sereno.changes.undo import Undo, UndoReport
+from sereno.errors import SerenoError
+from sereno.home import notices, runs
+from sereno.home.alerts import Alert, Kind, obsidian_link
+from sereno.home.tally import counted_files
+from sereno.home.undo_requests import UndoRequest
+from sereno.notes.edit import Edit
+from sereno.operations.changes import last_round, require_kept
+from sereno.store.database import StoreBusy
+from sereno.text.catalogue import changes as words
+from sereno.text.escape import printable
+from sereno.text.message import Message, Text, joined
+from sereno.workspace.find_card import find_card
+from sereno.workspace.workspace import Workspace
+
+_SHOWN = 5
+
+
+def request_id() -> str:
+    return f"{time.time_ns():x}{new_id()}"
+
+
+def ask(workspace: Workspace, card: Card, paths: Sequence[str], how: Message) -> UndoRequest:
+    """For the card's last round: the changes at `paths`, or else all that are not shared."""
+    typed = tuple(map(os.fsencode, paths))
+    request = UndoRequest(request_id(), card.key, card.title, last_round(workspace, card), how, not paths, typed)
+    workspace.home.save(request.file, request, durable=True)
+    return request
+
+
+def must_wait(workspace: Workspace, request: UndoRequest) -> bool:
+    """Whether a run of its card has yet to end."""
+    run = runs.live(workspace.home).get(request.card)
+    return run is not None and not run.has(runs.EXIT)
+
+
+def carry_out(workspace: Workspace, request: UndoRequest, seconds: float, timeout: float) -> UndoReport | None:
+    """Work on it for about `seconds`. None if it is not finished. A request that is refused is dropped."""
+    try:
+        with workspace.store.opened(timeout) as store:
+            require_kept(workspace, store, request.title, request.runs)
+            report = Undo(workspace.store, store, workspace.writer, request).work(seconds)
+    except StoreBusy:
+        return None
+    except SerenoError:
+        workspace.home.delete(request.file)
+        raise
+    if report is not None:
+        _tell(workspace, request, report)
+        workspace.home.delete(request.file)
+        workspace.home.ring("dispatcher")  # its card may be waiting to run again
+    return report
+
+
+def troubles(report: UndoReport) -> list[Message]:
+    return [
+        words.LEFT_ALONE(path=printable(change.path), cause=outcome.detail)
+        for change, outcome in report.outcomes
+        if outcome.result in (Undone.CONFLICT, Undone.FAILED)
+    ]
+
+
+def sentences(report: UndoReport, limit: int) -> Iterator[Text]:
+    """Naming at most `limit` files of each kind."""
+    results = [outcome.result for _, outcome in report.outcomes]
+    merged, left = results.count(Undone.MERGED), troubles(report)
+    if taken_back := results.count(Undone.RESTORED) + merged:
+        count = words.TAKEN_BACK(what=counted_files(taken_back))
+        yield joined([count, words.OF_THEM_MERGED(count=merged) if merged else ""], ", ")
+    yield from _at_most(limit, left)
+    if report.shared:
+        names = _at_most(limit, [printable(change.path) for change in report.shared])
+        yield words.SHARED_LEFT(names=joined(names, ", "))
+
+
+def log_on_card(workspace: Workspace, key: str, text: Text) -> None:
+    with suppress(SerenoError, OSError), workspace.writer.locked():  # it may have been deleted
+        workspace.writer.write(find_card(workspace, key), Edit(lines=[workspace.writer.line(text)]))
+
+
+def notify(workspace: Workspace, request: UndoRequest, text: Text) -> None:
+    """For an owner who is at no terminal to read it."""
+    link = obsidian_link(workspace.config.vault, request.note.removesuffix(".md") or request.title)
+    message, now = workspace.writer.tidy(text), time.time()
+    notices.post(
+        workspace.home, Alert(f"undo-{request.id}", Kind.RESULT, request.title, message, now, "", link, once=True)
+    )
+
+
+def _at_most(limit: int, texts: Sequence[Text]) -> list[Text]:
+    return [*texts[:limit], *([words.AND_MORE(count=len(texts) - limit)] if texts[limit:] else [])]
+
+
+def _tell(workspace: Workspace, request: UndoRequest, report: UndoReport) -> None:
+    if not (report.outcomes or report.shared):
+        return
+    line = words.UNDONE(how=request.how, outcome=joined(sentences(report, _SHOWN), "; "))
+    log_on_card(workspace, request.card, line)
+    if troubles(report) and request.how != words.BY_COMMAND:
+        notify(workspace, request, line)
+    boxes = {
+        step: (outcome.result is not Undone.FAILED, workspace.words(_beside_box(outcome)))
+        for change, outcome in report.outcomes
+        for step in change.steps
+    }
+    # What is left can be asked for again only by a box that is not ticked.
+    untick = bool(report.shared) or not all(is_ticked for is_ticked, _ in boxes.values())
+    tallies = filter(None, map(workspace.history.tallies.get, request.runs))
+    for note in {request.note, *(tally.note for tally in tallies)} - {""}:
+        with suppress(SerenoError, OSError):
+            workspace.writer.rewrite(note, partial(with_outcomes, outcomes=boxes, untick=untick))
+
+
+def _beside_box(outcome: Outcome) -> Message:
+    if outcome.result in (Undone.CONFLICT, Undone.FAILED):
+        return words.BOX_LEFT_ALONE(cause=outcome.detail)
+    return words.BOX_MERGED if outcome.result is Undone.MERGED else words.BOX_UNDONE
