@@ -67,7 +67,16 @@ def test_init_adopts_a_spanish_board_only_when_told_to(newcomer):
     newcomer.sereno("init", newcomer.vault, input="y\n")
     assert before.items() <= snapshot(newcomer.vault).items()
     folders = {path.name for path in board.iterdir() if path.is_dir()}
-    assert folders == {"Pendientes", "Hechas", "en curso", "programadas", "perfiles", "contratos", "informes"}
+    assert folders == {
+        "Pendientes",
+        "Hechas",
+        "en curso",
+        "programadas",
+        "perfiles",
+        "contratos",
+        "informes",
+        "cambios",
+    }
     assert sorted(alert["title"] for alert in newcomer.json("check")) == ["Ajena", "Parada"]
     assert "another --home" in newcomer.refusal("init", newcomer.root / "user")
 

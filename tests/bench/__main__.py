@@ -9,12 +9,13 @@ from pathlib import Path
 
 import platformdirs
 
-from bench import contenders, races, solos
+from bench import contenders, races, saving, solos
 
 MEASURES = {
     measure.__name__: measure
     for measure in (
         *(races.pickup, races.drain, races.listing, races.speaking, races.recovery, races.idle),
+        *(saving.saving, saving.tools),
         *(solos.events, solos.endurance, solos.scale, solos.interfaces),
     )
 }

@@ -1,6 +1,6 @@
 """Takes cards through random SIGKILLs of every kind of process, and checks that nothing was lost or repeated.
 
-From the `tests` folder: uv run python -m harness.chaos --cards 1000 --kills 300 --seed 1
+From the `tests` folder: uv run python -m harness.chaos --cards 1000 --kills 300 --undos 30 --seed 1
 """
 
 import argparse
@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 
 import psutil
 
+from harness import chaos_undo
 from harness.world import World
 
 # The agent and all that it starts hold a lock, so a second run that begins too soon finds it taken.
@@ -96,11 +97,14 @@ def faults(world, cards):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("--cards", 1000), ("--kills", 300), ("--seed", 1)):
+    for name, default in (("--cards", 1000), ("--kills", 300), ("--undos", 30), ("--seed", 1)):
         parser.add_argument(name, type=int, default=default)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, closing(World(scratch)) as board:
         problems, victims = havoc(board, options.cards, options.kills, options.seed)
         print(f"{len(board.titles('done'))} cards done in {len(board.launches())} runs")
         print(f"{victims.total()} kills: {dict(victims)}", *problems, f"{len(problems)} faults", sep="\n")
-    raise SystemExit(bool(problems))
+    with tempfile.TemporaryDirectory() as scratch, closing(World(scratch)) as board:
+        more, victims = chaos_undo.havoc(board, options.undos, options.seed)
+        print(f"{options.undos} runs undone, with kills in: {dict(victims)}", *more, f"{len(more)} faults", sep="\n")
+    raise SystemExit(bool(problems or more))

@@ -84,7 +84,7 @@ def test_a_runner_that_cannot_enforce_the_policy_pauses_and_says_how_to_mend_it(
     as_runner(world, kind)
     world.configure(dispatcher={"retry_after": "10m"})
     agent = world.scripts / "agent.sh"
-    agent.write_text(agent.read_text().replace("echo confined", "echo reads config; echo confined"))
+    agent.write_text(agent.read_text().replace("echo confined", "echo reads config && echo confined"))
     world.card("Card", script=script)
     night.dispatch()
     world.wait("Card", "pending", attempts=0, blocked=False)

@@ -128,7 +128,10 @@ class Recorder:
             with self._opened(timeout) as store:
                 recorded = self._finish(store, ended)
         except StoreUnavailable as error:
-            self.run.save(runs.RECORDED, Recorded(remarks=[words.NOT_RECORDED(cause=error.text)]))
+            if not self.run.has(runs.RECORDED):
+                remark = words.NOT_RECORDED(cause=error.text)
+                self.run.save(runs.RECORDED, Recorded(remarks=[remark]))
+                telling.tell_unrecorded(self.store.home, self.config, self.writer, self.run, remark)
             raise
         self.run.save(runs.RECORDED, recorded)
         return recorded

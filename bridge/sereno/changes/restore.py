@@ -91,8 +91,9 @@ class Restorer:
         elif change.moved_from and not self._status(path):  # its owner has moved it on, or deleted it
             return self._conflict(change, path, words.GONE_SINCE)
         status = self._status(path)
-        if status and not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
-            return self._conflict(change, path, words.EDITED_SINCE)
+        is_in_the_way = status and not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode))
+        if is_in_the_way or (change.how is How.REMOVED and not self._is_folder(os.path.dirname(path))):
+            return self._conflict(change, path, words.PLACE_TAKEN(path=printable(path)))
         now = wanted = self._on_disk(path, status, change) if status and change.edits else None
         for before, after in reversed(change.edits) if not _is_same(now, self._saved(change.old)) else ():
             old, new = self._saved(before), self._saved(after)

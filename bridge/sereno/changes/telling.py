@@ -55,6 +55,15 @@ def tell(
     return tally
 
 
+def tell_unrecorded(home: Home, config: Config, writer: BoardWriter, run: Run, cause: Text) -> None:
+    """Nobody knows then whether it removed anything."""
+    job, link = run.job, obsidian_link(config.vault, run.job.title)
+    alert = Alert(
+        f"unrecorded-{job.run}", Kind.INVALID, job.title, writer.tidy(cause), time.time(), "", link, once=True
+    )
+    notices.post(home, alert)
+
+
 def _count(changes: list[Change], emptied: set[str]) -> Tally:
     counts = Counter(change.how for change in changes if change.path not in emptied)
     return Tally(

@@ -87,7 +87,7 @@ class Undo:
         """A path may be a file's old or new one, a folder's, or a note's bare name."""
         if not self.request.paths:
             return set()
-        by_path: dict[str, set[int]] = {}
+        by_path: dict[str, set[int]] = {".": set()}
         by_name: dict[str, list[Change]] = {}
         for change in changes_from(self.claims):
             for path in {change.path, change.origin}:
@@ -100,7 +100,7 @@ class Undo:
             path = os.path.normpath(typed).removeprefix(self.writer.board.vault + "/")
             alike = {each.path: each for each in by_name.get(fold(target(path)).removesuffix(".md"), [])}
             if path in by_path or len(alike) == 1:
-                named |= by_path.get(path) or set(alike.popitem()[1].steps)
+                named |= by_path[path] if path in by_path else set(alike.popitem()[1].steps)
             else:
                 hint = f" It could be {' or '.join(alike)}." if alike else did_you_mean(path, list(by_path)[:2000])
                 raise NoSuchChange(

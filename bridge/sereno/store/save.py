@@ -16,7 +16,8 @@ from sereno.store.listing import Files, Status
 from sereno.store.room import Room
 from sereno.store.steps import FOLDER, Step, Version
 
-_UNSETTLED = 2 * 10**9  # a file this new could be written again within the same tick of the file system's clock
+# A file this new could be written again within the same tick of the file system's clock, which on some is 2 seconds.
+_TICK, _COARSE_TICK = 5 * 10**7, 2 * 10**9
 
 
 class Scope(Struct, frozen=True):
@@ -134,7 +135,7 @@ class Save:
             files.pop(name)
             files.update({name: old._replace(ctime=0)} if old else {})
             return
-        if status.ctime > self._began - _UNSETTLED:
+        if status.ctime > self._began - (_TICK if status.ctime % 10**7 else _COARSE_TICK):
             files[name] = status._replace(ctime=0)
         folder.ids[name] = content
         self._refer(content, 1)

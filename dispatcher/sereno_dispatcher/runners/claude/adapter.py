@@ -76,7 +76,8 @@ class Claude(ModelAdapter):
         """Before each run it is the stream that is checked, since its first event says what the CLI has accepted."""
         if thorough:
             manual = run_probe([*invocation.runner.command, "--help"], invocation.environment, invocation.folder).stdout
-            if missing := [option for option in _NEEDED_OPTIONS if option not in manual]:
+            missing = [option for option in _NEEDED_OPTIONS if option not in manual]
+            if missing and "--print" in manual:  # a wrapper may have no help to give
                 raise Unconfined(outcomes.TOO_OLD(program=self.program, cause=f"--help lacks {missing[0]}"))
 
     def stream(self, invocation: Invocation, redact: Callable[[str], str]) -> Stream:

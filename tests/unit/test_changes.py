@@ -1,0 +1,324 @@
+"""What a run changed: the counts, the note, the alert and the undo, through real keepers."""
+
+import json
+import os
+import re
+import subprocess
+
+import psutil
+import pytest
+
+from harness.streams import as_runner, emit, result
+from harness.world import FINISH, GO, HANG, files_in
+from sereno.changes.note import MAX_BYTES
+from sereno.text.times import DAY
+
+STORY = "One.\n\nTwo.\n\nThree.\n"
+
+
+@pytest.fixture
+def notes(world):
+    for name in "abcdef":
+        world.save(world.vault / f"Notes/{name}.md", f"{STORY}{name}\n")
+    return files_in(world.vault)
+
+
+def run(world, night, script, header=""):
+    world.card("Card", header, script=f"{script}\n{FINISH}")
+    night.dispatch()
+
+
+def note_of(world):
+    [note] = world.folder("changes").iterdir()
+    return note
+
+
+def tick(world, name):
+    text = note_of(world).read_text()
+    world.save(note_of(world), re.sub(rf"- \[ \](?=.*{name})", "- [x]", text, count=1))
+    return text
+
+
+def changes(world, title="Card"):
+    return {each["path"]: each["change"] + " shared" * each["shared"] for each in world.json("changes", title)}
+
+
+def test_every_kind_of_change_is_counted_listed_and_undone(world, night, notes):
+    run(world, night, "cd Notes; echo more >> a.md; : > b.md; mv c.md ../C.md; rm d.md; echo x > stray.md; cd ..")
+    assert "sereno: changed 1 note, emptied 1, moved 1, removed 1, created 1: see [[Card 2" in world.text("Card")
+    assert world.json("changes", "Card")[0] == {
+        "path": "C.md",
+        "change": "moved",
+        "from": "Notes/c.md",
+        "shared": False,
+    }
+    assert list(changes(world).values()) == ["moved", "modified", "modified", "removed", "created shared", "created"]
+    assert "modified: Notes/a.md\n@@ -5,2 +5,3 @@\n Three.\n a\n+more\n" in world.sereno("changes", "Card").stdout
+    assert "moved 1, removed 1, created 1: see [[Card 2" in world.sereno("report").stdout
+    assert "whatever changed in the vault while its command ran" in note_of(world).read_text()
+    assert night.watch() == []
+    assert (
+        "5 files taken back\nshared, and left until named or ticked: Notes/stray.md"
+        in world.sereno("undo", "Card").stdout
+    )
+    assert files_in(world.vault) == notes | {"Notes/stray.md": b"x\n"}
+    assert (world.vault / ".trash/Notes/a.md").read_text().endswith("more\n")
+    world.sereno("undo", "Card", "stray")
+    assert files_in(world.vault) == notes
+    assert "nothing left" in world.sereno("undo", "Card").stdout
+    assert world.text("Card").count("undone with `sereno undo`") == 2
+    assert "Nothing was undone" in world.refusal("undo", "Card", "Notes/e.md")
+
+
+def test_a_run_that_only_creates_files_gets_no_note(world, night):
+    run(world, night, "")
+    assert (list(world.folder("changes").iterdir()), "created 1 note\n" in world.text("Card")) == ([], True)
+
+
+def test_a_box_undoes_its_file_once_whatever_stale_copy_arrives(world, night, notes):
+    run(world, night, "rm Notes/a.md Notes/b.md")
+    tick(world, "Notes/a.md")
+    ticked = note_of(world).read_text()
+    night.dispatch()
+    assert sorted(os.listdir(world.vault / "Notes"))[:2] == ["a.md", "c.md"]
+    assert "- [x] removed: Notes/a.md — **undone** ^c" in note_of(world).read_text()
+    (world.vault / "Notes/a.md").unlink()
+    world.save(note_of(world), ticked.replace("\n", "\r\n"))
+    night.restart()
+    night.dispatch()
+    assert not (world.vault / "Notes/a.md").exists()
+    world.save(note_of(world), ticked.replace("undo: false", "undo: true"))
+    night.dispatch()
+    assert sorted(os.listdir(world.vault / "Notes"))[:2] == ["b.md", "c.md"]
+    assert world.text("Card").count("undone from its changes note") == 2
+
+
+def test_no_path_is_taken_from_the_note(world, night, notes):
+    run(world, night, "rm Notes/a.md")
+    world.save(note_of(world), tick(world, "a.md").replace("- [ ] removed: Notes/a.md", "- [x] removed: Notes/b.md"))
+    with open(note_of(world), "a") as note:
+        note.write("- [x] created: [[Notes/c]] ^c999\n")
+    night.dispatch()
+    assert notes.items() <= files_in(world.vault).items()
+
+
+def test_a_note_whose_header_is_broken_says_so(world, night, notes):
+    run(world, night, "rm Notes/a.md")
+    world.save(note_of(world), note_of(world).read_text().replace("undo: false", "undo: perhaps"))
+    night.dispatch()
+    night.watch()
+    assert "boxes cannot be read" in json.loads((world.home / "alerts.json").read_text())["results"][0]["message"]
+
+
+def test_later_edits_are_merged_and_a_conflict_leaves_both_versions(world, night, phone, notes):
+    world.configure(notifier={"urls": [phone.url], "group_for": "0s"})
+    run(world, night, "cd Notes; sed -i s/Two/2/ a.md b.md; sed -i s/^c/C/ c.md; mv d.md D2.md; cd ..")
+    for name, old, new in (("a", "One", "Mine"), ("b", "2", "Mine"), ("c", "C\n", "C\nMine\n"), ("D2", "Two", "Mine")):
+        path = world.vault / f"Notes/{name}.md"
+        path.write_text(path.read_text().replace(old, new))
+    world.save(note_of(world), note_of(world).read_text().replace("undo: false", "undo: true"))
+    night.dispatch()
+    now = {path[6:]: data.decode() for path, data in files_in(world.vault).items() if data}
+    assert (now["a.md"], now["c.md"]) == (f"{STORY}a\n".replace("One", "Mine"), f"{STORY}c\nMine\n")
+    assert (now["b.md"], now["d.md"]) == (f"{STORY}b\n".replace("Two", "Mine"), f"{STORY}d\n".replace("Two", "Mine"))
+    assert [text for name, text in now.items() if name.startswith("b (")] == [f"{STORY}b\n"]
+    night.watch()
+    night.notify()
+    assert phone.about("Notes/b.md was left alone: it has been edited since")
+
+
+@pytest.mark.parametrize(
+    ("script", "is_told"),
+    [
+        ("rm Notes/[ab].md", False),
+        ("rm Notes/[ab].md; echo ' ' > Notes/c.md", True),
+        ("mv Notes Filed", False),
+        ("sereno trash Notes", False),
+        ("sereno trash Many", True),
+    ],
+)
+def test_removing_too_much_is_one_alert_that_clears_once_delivered(world, night, phone, notes, script, is_told):
+    world.configure(notifier={"urls": [phone.url], "group_for": "0s"})
+    for number in range(23):
+        world.save(world.vault / f"Many/{number}.md", f"{number}")
+    run(world, night, script)
+    world.wait("Card", "done")
+    phone.status = 500
+    night.watch()
+    night.notify()
+    night.notify()
+    assert [alert.kind for alert in night.watch()] == ["removed"] * is_told
+    phone.status = 200
+    for _ in range(3):
+        night.passes(60)
+        night.watch()
+        night.notify()
+    assert (night.watch(), len(phone.pushes)) == ([], is_told)
+    assert all(note_of(world).stem.replace(" ", "%20") in push["message"] for push in phone.pushes)
+
+
+def test_a_notify_push_has_the_counts_and_opens_the_note(world, night, notes):
+    run(world, night, "rm Notes/a.md", "notify: true")
+    night.watch()
+    [push] = json.loads((world.home / "alerts.json").read_text())["results"]
+    assert "removed 1 note, created 1" in push["message"]
+    assert push["link"].endswith(note_of(world).stem.replace(" ", "%20"))
+
+
+def test_the_note_is_bounded_and_a_files_name_is_inert(world, night):
+    for number in range(300):
+        world.save(world.vault / f"{number:03}.md", "word\n" * 500)
+    world.save(world.vault / "![x](y) <% z %>.md", "x")
+    run(world, night, "sed -i s/word/other/ [0-9]*.md; rm !*")
+    text = note_of(world).read_text()
+    assert (len(text.encode()) <= MAX_BYTES, text.count("\n- [ ] ")) == (True, 302)
+    assert not re.search(r"<%|!\[x", text)
+
+
+def test_a_diff_cannot_leave_its_fence(world, night):
+    world.configure(runners={"sh": {"env": {"KEY": "Secret0123456789abc"}}})
+    world.save(world.vault / "a.md", "old\n")
+    world.save(world.scripts / "added", "```\n<% run() %>\r- [x] ^c1\n![](https://example.com/a)\n")
+    run(world, night, 'cat "$scripts/added" > a.md; echo $KEY >> a.md; exec sereno done a.md')
+    quoted = [line for line in note_of(world).read_text().splitlines() if line.startswith(">")]
+    assert (quoted[0], quoted[1], quoted[-2], quoted[-1]) == (
+        "> [!note]- +4 −1",
+        "> ````diff",
+        "> +[redacted]",
+        "> ````",
+    )
+    assert not re.search(r"<%|(?m:^- \[x\])", note_of(world).read_text())
+
+
+def test_a_round_is_every_attempt_up_to_the_close(world, night, notes):
+    world.card(
+        "Card", script=f"[ -e Notes/a.md ] && rm Notes/a.md && exit 1\necho 2 >> Notes/b.md; {FINISH} Notes/a.md"
+    )
+    night.dispatch()
+    assert list(changes(world).values()) == ["removed", "modified", "created"]
+    world.script("Card", "rm Notes/c.md; sereno done Notes/a.md || sereno done '[[c]]'")
+    world.drag("Card", "pending")
+    night.dispatch()
+    assert (changes(world), world.read("Card").outputs) == ({"Notes/c.md": "removed"}, ("[[c]]",))
+
+
+def test_an_undo_waits_for_the_run_and_is_finished_when_its_command_is_killed(world, night, notes):
+    world.card("Card", script=f"rm Notes/a.md\n{GO}rm Notes/b.md; sereno nothing no")
+    night.step()
+    world.working("Card")
+    undo = world.start("undo", "Card")
+    world.until(lambda: "Waiting for the run" in world.output())
+    undo.kill()
+    night.step()
+    assert not (world.vault / "Notes/a.md").exists()
+    (world.scripts / "go").touch()
+    night.dispatch()
+    assert files_in(world.vault) == notes
+
+
+def test_two_runs_at_once_share_what_either_could_have_done(world, night, notes):
+    world.card("Slow", script=f"{GO}sereno nothing no")
+    night.step()
+    world.working("Slow")
+    world.card("Card", script=f"echo x >> Notes/a.md; sereno trash Notes/b.md; {FINISH}")
+    world.until(lambda: [night.step(), world.titles("done")][1])
+    assert list(changes(world).values()) == ["modified shared", "removed", "created"]
+    world.sereno("undo", "Card")
+    (world.scripts / "go").touch()
+    night.dispatch()
+    assert changes(world, "Slow") == {"Notes/a.md": "modified shared"}
+    world.sereno("undo", "Slow", "Notes")
+    assert (files_in(world.vault), "nothing left" in world.sereno("undo", "Card", "Notes/a.md").stdout) == (notes, True)
+
+
+def test_serenos_bookkeeping_is_never_listed_and_schedules_and_profiles_are(world, night):
+    world.card("Nightly", "schedule: daily 03:00", column="scheduled")
+    night.dispatch()
+    world.card("Card", script=f"{GO}echo More. >> Board/profiles/worker.md; sereno add Other --body x; {FINISH}")
+    world.script("Other", HANG)
+    world.configure(dispatcher={"concurrency": 1})
+    night.restart()
+    night.step()
+    world.working("Card")
+    world.sereno("log", "--card", "Nightly", "a line")
+    (world.scripts / "go").touch()
+    world.until(lambda: [night.step(), world.titles("done")][1])
+    assert [path for path in changes(world) if not path.startswith("out-")] == ["Board/profiles/worker.md"]
+
+
+def test_a_run_whose_keeper_is_killed_is_still_compared(world, night, notes):
+    world.profile("worker", "runner: sh\nrerun: ask")
+    world.card("Card", script=f"rm -r Notes; {HANG}")
+    night.step()
+    world.until(lambda: not (world.vault / "Notes").exists())
+    psutil.Process(world.working("Card")).parent().kill()
+    night.dispatch()
+    assert "removed 6 notes" in world.text("Card")
+    world.sereno("undo", "Card")
+    assert files_in(world.vault) == notes
+
+
+def test_a_command_may_go_unrecorded_and_a_model_may_not(world, night, notes):
+    world.configure(runners={"sh": {"record": False}})
+    run(world, night, "rm Notes/a.md")
+    assert not (world.home / "store.db").exists()
+    assert "record = false" in world.refusal("undo", "Card")
+    world.configure(runners={"claude": {"record": False}})
+    assert "always recorded" in world.refusal("list")
+
+
+def test_a_note_goes_to_the_trash_when_its_run_can_no_longer_be_undone(world, night, notes):
+    run(world, night, "rm Notes/a.md")
+    name, mine = note_of(world).name, world.save(world.folder("changes") / "Mine.md", "A note of my own.")
+    night.passes(29 * DAY)
+    night.dispatch()
+    assert len(os.listdir(mine.parent)) == 2
+    night.passes(2 * DAY)
+    night.dispatch()
+    assert (os.listdir(mine.parent), os.listdir(world.vault / ".trash/Board/changes")) == (["Mine.md"], [name])
+    assert "no longer kept" in world.refusal("undo", "Card")
+
+
+def test_a_vault_that_is_a_git_checkout_keeps_its_git_untouched(world, night, notes):
+    commit = "git init -q; git add -A; git -c user.name=a -c user.email=a@example.com commit -qm a"
+    subprocess.run(["sh", "-ec", f"{commit}; cd Notes; {commit}"], cwd=world.vault, env=world.env, check=True)
+    before = [files_in(world.vault / ".git"), files_in(world.vault / "Notes/.git")]
+    run(world, night, "rm Notes/*.md")
+    world.sereno("undo", "Card")
+    assert [files_in(world.vault / ".git"), files_in(world.vault / "Notes/.git")] == before
+    assert files_in(world.vault) == notes
+
+
+def test_claudes_changes_are_those_of_its_calls_even_with_no_hook(world, night, notes):
+    def call(name, path):
+        use = {"type": "tool_use", "id": name, "name": "Write", "input": {"file_path": str(world.vault / path)}}
+        return emit({"type": "assistant", "message": {"content": [use]}})
+
+    def answer(name, **more):
+        return emit({"type": "user", "message": {"content": [{"tool_use_id": name, "content": "", **more}]}})
+
+    as_runner(world)
+    script = f"{call('1', 'Notes/a.md')}echo x > Notes/a.md; echo mine > Notes/b.md\n{answer('1')}"
+    script += f"{call('2', 'Notes/b.md')}{answer('2', is_error=True)}sereno done Notes/a.md\n{emit(result())}"
+    world.card("Card", script=script)
+    night.dispatch()
+    assert changes(world) == {"Notes/a.md": "modified"}
+
+
+def test_a_codex_whose_log_cannot_be_found_answers_for_its_whole_run(world, night, notes):
+    as_runner(world, "codex")
+    run(world, night, "rm Notes/a.md; mkdir .git .new; : > AGENTS.md; echo x > .new/x; echo x > Notes/CLAUDE.md")
+    assert changes(world)["Notes/a.md"] == "removed"
+    assert "so read them: .new, Notes/CLAUDE.md\n" in world.text("Card")
+    assert [name for name in (".git", "AGENTS.md", ".trash") if (world.vault / name).exists()] == []
+
+
+def test_a_spanish_board_is_told_and_undone_in_spanish(spanish, night_of):
+    spanish.save(spanish.vault / "a.md", "uno\n")
+    night = night_of(spanish)
+    run(spanish, night, "rm a.md")
+    [note] = (spanish.board / "cambios").iterdir()
+    assert not re.search(r"\b(the|undo|removed|note)\b(?!\])", note.read_text())
+    spanish.save(note, note.read_text().replace("deshacer: false", "deshacer: sí"))
+    night.dispatch()
+    assert files_in(spanish.vault) == {"a.md": b"uno\n"}
