@@ -40,7 +40,7 @@ DENIED_BY_CLI = Message(
 )
 NO_VERDICT = Message("the agent ended with no verdict. {cause}", "el agente terminó sin veredicto. {cause}")
 NEEDS_VERDICT = Message(
-    "It must end with `sereno done`, `nothing` or `block`.", "Debe acabar con `sereno done`, `nothing` o `block`."
+    "It must end with `done`, `nothing` or `block`.", "Debe acabar con `done`, `nothing` o `block`."
 )
 LAST_WORDS = Message("Its last words: {words}", "Lo último que dijo: {words}")
 EDITED_DURING_RUN = Message(
