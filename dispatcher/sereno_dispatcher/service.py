@@ -20,7 +20,7 @@ from sereno.workspace import dispatch_lock
 from sereno.workspace.state import BoardState, Remarks
 from sereno.workspace.workspace import Workspace
 from sereno_dispatcher import manual_edits, retention, schedules
-from sereno_dispatcher.keeper.fork_server import ForkServer
+from sereno_dispatcher.keeper.fork_client import ForkServer
 from sereno_dispatcher.pauses import Pauses
 from sereno_dispatcher.run import monitor
 from sereno_dispatcher.run.finish import DeadRun

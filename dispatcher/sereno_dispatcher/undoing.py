@@ -6,14 +6,13 @@ from contextlib import suppress
 
 from sereno.board.card import Signature, signature_of
 from sereno.board.folders import notes_under
-from sereno.changes.note import Ticks, ticks_in
+from sereno.changes.boxes import Ticks, ticks_in
 from sereno.changes.trash import move_to_trash
 from sereno.errors import Flawed, SerenoError, StoreUnavailable, explain
 from sereno.home import undo_requests
 from sereno.home.folder import STORE
 from sereno.home.undo_requests import UndoRequest
 from sereno.notes.files import read_text
-from sereno.operations import undo
 from sereno.operations.late_changes import record_late
 from sereno.store import database, room
 from sereno.store.database import StoreBusy
@@ -21,6 +20,7 @@ from sereno.store.room import Room
 from sereno.text import times
 from sereno.text.catalogue import changes as words
 from sereno.text.escape import short_hash
+from sereno.text.message import Text
 from sereno.text.vocabulary import Folder
 from sereno.workspace.workspace import Workspace
 
@@ -67,11 +67,15 @@ class Undoing:
             ticks = ticks_in(read_text(self.workspace.board.absolute(path)))
         except Flawed as error:
             request = UndoRequest(short_hash(path), "", os.path.basename(path)[:-3], (), words.BY_TICK, note=path)
-            undo.notify(self.workspace, request, words.UNREADABLE_NOTE(cause=error.text))
+            self._notify(request, words.UNREADABLE_NOTE(cause=error.text))
             return None
         if ticks and (ticks.everything or ticks.steps):
             self._unheard.add(path)
         return ticks
+
+    def _notify(self, request: UndoRequest, text: Text) -> None:
+        workspace = self.workspace
+        undo_requests.notify(workspace.home, workspace.config.vault, request, workspace.writer.tidy(text))
 
     def _state_of_store(self, now: float) -> object:
         """While this is the same, there is nothing to tidy."""
@@ -95,7 +99,7 @@ class Undoing:
             elif ticks and path in self._unheard:
                 title = record.title if (record := workspace.history.run(ticks.run)) else os.path.basename(path)[:-3]
                 request = UndoRequest(
-                    *(undo.request_id(), cards[ticks.run], title, (ticks.run,), words.BY_TICK),
+                    *(undo_requests.new_id(), cards[ticks.run], title, (ticks.run,), words.BY_TICK),
                     everything=ticks.everything,
                     steps=ticks.steps,
                     note=path,
@@ -106,11 +110,13 @@ class Undoing:
     def _carry_out(self) -> bool:
         workspace, is_unfinished = self.workspace, False
         for request in undo_requests.waiting(workspace.home):
+            from sereno.operations import undo  # which most days is never needed
+
             with undo_requests.taken(workspace.home, request) as is_ours:
                 if is_ours and not is_unfinished and not undo.must_wait(workspace, request):
                     try:
                         is_unfinished = undo.carry_out(workspace, request, _SLICE, 0) is None
                     except SerenoError as error:
-                        undo.notify(workspace, request, words.NOT_UNDONE(cause=explain(error)))
+                        self._notify(request, words.NOT_UNDONE(cause=explain(error)))
         self.waiting_cards = {request.card for request in undo_requests.waiting(workspace.home)}
         return is_unfinished

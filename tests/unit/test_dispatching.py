@@ -17,8 +17,8 @@ from sereno.home.history import History
 from sereno.system import disk
 from sereno.text.times import HOUR
 from sereno_dispatcher import retention
+from sereno_dispatcher.keeper.fork_client import Launch
 from sereno_dispatcher.keeper.keeper import Keeper
-from sereno_dispatcher.keeper.launch import Launch
 
 
 class Killed(BaseException):

@@ -38,4 +38,5 @@ def python(program: Program, *arguments: str) -> list[str]:
 
 
 def environment(home: Home) -> dict[str, str]:
-    return {**os.environ, "SERENO_HOME": home.root}
+    """glibc would give each thread a heap of its own, and the services' threads are idle."""
+    return {"MALLOC_ARENA_MAX": "1", **os.environ, "SERENO_HOME": home.root}

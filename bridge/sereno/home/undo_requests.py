@@ -1,10 +1,14 @@
 """An undo that has been asked for. Its file stays until it is finished, so that any process can finish it."""
 
+import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from msgspec import Struct
 
+from sereno.home import notices
+from sereno.home.alerts import Alert, Kind, obsidian_link
 from sereno.home.folder import Home
 from sereno.system import disk
 from sereno.text.message import Message
@@ -26,6 +30,18 @@ class UndoRequest(Struct, frozen=True):
     @property
     def file(self) -> str:
         return f"{_FOLDER}/{self.id}.json"
+
+
+def new_id() -> str:
+    return f"{time.time_ns():x}{os.urandom(4).hex()}"
+
+
+def notify(home: Home, vault: str, request: UndoRequest, message: str) -> None:
+    """For an owner who is at no terminal to read how it went."""
+    link = obsidian_link(vault, request.note.removesuffix(".md") or request.title)
+    notices.post(
+        home, Alert(f"undo-{request.id}", Kind.RESULT, request.title, message, time.time(), "", link, once=True)
+    )
 
 
 def waiting(home: Home) -> list[UndoRequest]:

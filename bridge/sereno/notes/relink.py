@@ -24,9 +24,14 @@ class Relinker:
         self.moves = moves
         self.before, self.after = FileList(files), FileList(moves.get(path, path) for path in files)
         self._names = {_stem(path) for move in moves.items() for path in move}
+        # One word of each name, which no link can have encoded. Most notes hold none, and need no closer look.
+        words = {max(re.findall(r"[a-z0-9]+", name), key=len, default="") for name in self._names}
+        self._words = words if len(words) < 50 else {""}
 
     def relinked(self, text: str, source: str) -> str:
         """`source` is where the note was before the moves."""
+        if source not in self.moves and not any(map(fold(text).__contains__, self._words)):
+            return text
         if source.endswith(".canvas"):
             return self._in_canvas(text, source)
         edits = list(self._edits(text, source)) if "[" in text else []

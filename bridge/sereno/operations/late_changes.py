@@ -2,11 +2,9 @@
 
 from msgspec.structs import replace
 
-from sereno.changes.recorder import Recorder
 from sereno.home import runs
 from sereno.home.runs import Run
 from sereno.home.tally import Tally
-from sereno.operations.undo import log_on_card
 from sereno.store import room
 from sereno.text.escape import link
 from sereno.workspace.workspace import Workspace
@@ -23,6 +21,9 @@ def record_late(workspace: Workspace, timeout: float) -> None:
             elif run.has(runs.EXIT):
                 late.append(run)
     for run in late:
+        from sereno.changes.recorder import Recorder  # which the dispatcher otherwise never needs
+        from sereno.operations.undo import log_on_card
+
         recorded = Recorder(home, workspace.config, workspace.writer, run).finish(run.changed(runs.EXIT), timeout)
         if runs.live_run(home, run.job.run) is None:  # or the dispatcher has yet to tell its card
             known, tally = workspace.history.tallies.get(run.job.run) or Tally(), recorded.tally

@@ -1,18 +1,16 @@
 """`undo`, for the command, the bus and the boxes of a changes note alike."""
 
 import os
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from sereno.board.card import Card, new_id
-from sereno.changes.note import with_outcomes
+from sereno.board.card import Card
+from sereno.changes.boxes import with_outcomes
 from sereno.changes.restore import Outcome, Undone
 from sereno.changes.undo import Undo, UndoReport
 from sereno.errors import SerenoError
-from sereno.home import notices, runs
-from sereno.home.alerts import Alert, Kind, obsidian_link
+from sereno.home import runs, undo_requests
 from sereno.home.tally import counted_files
 from sereno.home.undo_requests import UndoRequest
 from sereno.notes.edit import Edit
@@ -27,14 +25,12 @@ from sereno.workspace.workspace import Workspace
 _SHOWN = 5
 
 
-def request_id() -> str:
-    return f"{time.time_ns():x}{new_id()}"
-
-
 def ask(workspace: Workspace, card: Card, paths: Sequence[str], how: Message) -> UndoRequest:
     """For the card's last round: the changes at `paths`, or else all that are not shared."""
     typed = tuple(map(os.fsencode, paths))
-    request = UndoRequest(request_id(), card.key, card.title, last_round(workspace, card), how, not paths, typed)
+    request = UndoRequest(
+        undo_requests.new_id(), card.key, card.title, last_round(workspace, card), how, not paths, typed
+    )
     workspace.home.save(request.file, request, durable=True)
     return request
 
@@ -89,15 +85,6 @@ def log_on_card(workspace: Workspace, key: str, text: Text) -> None:
         workspace.writer.write(find_card(workspace, key), Edit(lines=[workspace.writer.line(text)]))
 
 
-def notify(workspace: Workspace, request: UndoRequest, text: Text) -> None:
-    """For an owner who is at no terminal to read it."""
-    link = obsidian_link(workspace.config.vault, request.note.removesuffix(".md") or request.title)
-    message, now = workspace.writer.tidy(text), time.time()
-    notices.post(
-        workspace.home, Alert(f"undo-{request.id}", Kind.RESULT, request.title, message, now, "", link, once=True)
-    )
-
-
 def _at_most(limit: int, texts: Sequence[Text]) -> list[Text]:
     return [*texts[:limit], *([words.AND_MORE(count=len(texts) - limit)] if texts[limit:] else [])]
 
@@ -108,7 +95,7 @@ def _tell(workspace: Workspace, request: UndoRequest, report: UndoReport) -> Non
     line = words.UNDONE(how=request.how, outcome=joined(sentences(report, _SHOWN), "; "))
     log_on_card(workspace, request.card, line)
     if troubles(report) and request.how != words.BY_COMMAND:
-        notify(workspace, request, line)
+        undo_requests.notify(workspace.home, workspace.config.vault, request, workspace.writer.tidy(line))
     boxes = {
         step: (outcome.result is not Undone.FAILED, workspace.words(_beside_box(outcome)))
         for change, outcome in report.outcomes

@@ -4,54 +4,17 @@ import gc
 import os
 import signal
 import socket
-import subprocess
 import traceback
 from importlib import import_module
 
 import msgspec
 
-from sereno.home import spawn
 from sereno.home.runs import Run
-from sereno.home.spawn import Program
+from sereno.system.machine import release_memory
+from sereno_dispatcher.keeper.fork_client import Launch
 from sereno_dispatcher.keeper.keeper import Keeper
-from sereno_dispatcher.keeper.launch import Launch
 
 _AGENTS_COMMANDS = ("sereno.cli.agent", "sereno.cli.user")  # loaded once here, and not by each keeper
-
-
-class ForkServer:
-    """The dispatcher's end. The process ends when this end closes, and its keepers carry on."""
-
-    def __init__(self) -> None:
-        self._line: socket.socket | None = None
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def ensure(self) -> socket.socket:
-        if self._line is None or self._process is None or self._process.poll() is not None:
-            self.close()
-            self._line, far_end = socket.socketpair()
-            self._line.settimeout(10)
-            with far_end:
-                command = spawn.python(Program.FORK_SERVER)
-                self._process = subprocess.Popen(command, stdin=far_end.fileno(), cwd="/", start_new_session=True)
-        return self._line
-
-    def start(self, order: Launch, lock: int) -> None:
-        """The run's lock travels with the order, so there is no instant in which nobody holds it."""
-        message = msgspec.msgpack.encode(order)
-        try:
-            line = self.ensure()
-            socket.send_fds(line, [len(message).to_bytes(4)], [lock])
-            line.sendall(message)
-        except OSError:  # it has just died: the lock falls free, and the card is handed back
-            self.close()
-
-    def close(self) -> None:
-        if self._line and self._process:
-            self._line.close()
-            self._process.kill()
-            self._process.wait()
-        self._line = self._process = None
 
 
 def _serve() -> None:
@@ -60,7 +23,9 @@ def _serve() -> None:
     line.setblocking(True)
     for module in _AGENTS_COMMANDS:
         import_module(module)
+    gc.collect()
     gc.freeze()
+    release_memory()
     while True:
         length, locks, _, _ = socket.recv_fds(line, 4, 1)
         message = line.recv(int.from_bytes(length), socket.MSG_WAITALL) if locks else b""

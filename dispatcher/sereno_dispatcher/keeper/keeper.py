@@ -29,13 +29,13 @@ from sereno.text.message import Text
 from sereno.workspace.workspace import Workspace
 from sereno_dispatcher.keeper.clerk import Clerk
 from sereno_dispatcher.keeper.door import Door
-from sereno_dispatcher.keeper.launch import Launch, save_vault
+from sereno_dispatcher.keeper.fork_client import Launch
+from sereno_dispatcher.keeper.saving import save_vault
 from sereno_dispatcher.keeper.transcript import STDERR, STDOUT, Transcript
 from sereno_dispatcher.runners.adapter import Start, Stream
 from sereno_dispatcher.runners.kinds import ADAPTERS
 
 SUMMARY_TIME = 120.0  # for a model to write its summary after its verdict
-KILL_AFTER = 5.0  # between SIGTERM and SIGKILL
 _GLANCE = 0.2
 _STAY_AWAKE_AFTER = 5.0
 _PR_SET_CHILD_SUBREAPER = 36
@@ -231,7 +231,7 @@ class Keeper:
         if not dead:
             from sereno_dispatcher.keeper import kill
 
-            dead = kill.end_all(self.run, min(self.job.grace, KILL_AFTER), descendants=True)
+            dead = kill.end_all(self.run, min(self.job.grace, kill.KILL_AFTER), descendants=True)
         deadline = time.monotonic() + 2
         while self.pipes and self._relay(0) and time.monotonic() < deadline:
             pass

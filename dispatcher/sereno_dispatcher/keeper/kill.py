@@ -11,6 +11,7 @@ from sereno.home.runs import DESCENDANTS, STARTED, Run, Started
 from sereno.system import disk
 from sereno.system.machine import boot_id
 
+KILL_AFTER = 5.0  # between SIGTERM and SIGKILL
 _UNKILLABLE_AFTER = 5.0
 _UNSEEN = (psutil.Error, OSError, SystemError)  # on macOS psutil can raise the last, for a system program
 

@@ -1,8 +1,6 @@
 """Looks after the live runs, whoever started them: passes on what the owner did, and learns when they are dead."""
 
 import fcntl
-import math
-import shutil
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,9 +12,6 @@ from sereno.board.change_phase import Happening
 from sereno.board.phases import IN_RUN, phase_of
 from sereno.board.profiles import Unroutable
 from sereno.board.transitions import Event
-from sereno.changes.recorder import Recorder
-from sereno.config.load import load_config
-from sereno.errors import SerenoError
 from sereno.home import runs
 from sereno.home.folder import Home
 from sereno.home.runs import Cause, Exit, Run, Stop, Verdict
@@ -25,14 +20,12 @@ from sereno.operations.agent import reclaimed
 from sereno.rules.edits import was_edited
 from sereno.rules.readiness import came_back
 from sereno.system import disk
-from sereno.system.machine import boot_id
 from sereno.text.catalogue import outcomes
 from sereno.text.vocabulary import Column, Result, fold
 from sereno.workspace import dispatch_lock
 from sereno.workspace.remember import change_without_run
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
-from sereno_dispatcher.keeper.keeper import KILL_AFTER
 from sereno_dispatcher.run.start import job_for
 
 
@@ -77,31 +70,12 @@ class ExitWaiter:
     def _await(self, run: Run) -> None:
         with suppress(OSError), disk.opened(run.path(runs.LOCK)) as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)
-        self._exits[run.job.run] = run.load(runs.EXIT, Exit) or _without_keeper(run, self.home)
+        if (exit := run.load(runs.EXIT, Exit)) is None:
+            from sereno_dispatcher.run.lost_keeper import end_without_keeper  # which most days is never needed
+
+            exit = end_without_keeper(run, self.home)
+        self._exits[run.job.run] = exit
         self.wake()
-
-
-def _without_keeper(run: Run, home: Home) -> Exit:
-    if run.job.boot == boot_id() and not run.job.rebuilt and run.has(runs.JOB) and not run.has(runs.STARTED):
-        return Exit(cause=Cause.UNLAUNCHED)
-    from sereno_dispatcher.keeper import kill
-
-    stop, dead = run.load(runs.STOP, Stop), kill.end_all(run, min(run.job.grace, KILL_AFTER))
-    cause = Cause.SHUTDOWN if stop and stop.cause is Cause.SHUTDOWN else Cause.KEEPER_LOST
-    if run.has(runs.SAVED) and not run.has(runs.RECORDED):
-        with suppress(SerenoError, OSError):  # the card is told, and the dispatcher tries again
-            workspace = Workspace(home, load_config(home, or_last_good=True))
-            ended = math.inf if run.job.boot == boot_id() else kill.boot_time()
-            recorder = Recorder(home, workspace.config, workspace.writer, run)
-            if recorder.is_model:  # whose last calls nobody has followed
-                recorder.call_began("unwatched", None, "", run.changed(runs.TRANSCRIPT) - 1)
-            recorder.finish(ended)
-    for folder in (runs.DOOR, runs.CLI_FILES):
-        shutil.rmtree(run.path(folder), ignore_errors=True)
-    exit = Exit(cause=cause, survivors=not dead)
-    with suppress(OSError):
-        run.save(runs.EXIT, exit)
-    return exit
 
 
 def steer(run: Run, card: Card | None, workspace: Workspace) -> None:

@@ -24,8 +24,7 @@ from sereno.text.vocabulary import Column, Field
 from sereno.workspace import dispatch_lock, remember
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
-from sereno_dispatcher.keeper.fork_server import ForkServer
-from sereno_dispatcher.keeper.launch import Launch
+from sereno_dispatcher.keeper.fork_client import ForkServer, Launch
 from sereno_dispatcher.run import prompt
 from sereno_dispatcher.run.environment import environment
 from sereno_dispatcher.runners.door_programs import provide_sereno

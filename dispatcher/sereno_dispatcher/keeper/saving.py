@@ -1,13 +1,10 @@
-"""What a keeper is told, and what it does before the agent starts: it saves the vault, and probes the sandbox."""
+"""Saves the vault before the agent starts, and shows how far that has got."""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from msgspec import Struct
-
 from sereno.config.policy import Policy
-from sereno.config.schema import Config
 from sereno.errors import SerenoError
 from sereno.home.runs import Run
 from sereno.notes.edit import Edit
@@ -16,21 +13,11 @@ from sereno.text import sizes
 from sereno.text.catalogue import changes as words
 from sereno.workspace.find_card import card_held_by
 from sereno.workspace.workspace import Workspace
+from sereno_dispatcher.keeper.fork_client import Launch
 from sereno_dispatcher.runners.adapter import Invocation
 from sereno_dispatcher.runners.kinds import ADAPTERS
 
 _MANY_FILES, _MANY_BYTES, _LONG = 5000, 200 * 10**6, 10.0  # past any of these, a save shows its progress
-
-
-class Launch(Struct, frozen=True):
-    """It holds secrets, so it never goes to disk."""
-
-    folder: str
-    home: str
-    config: Config
-    model: str
-    environment: dict[str, str]
-    secrets: list[str]
 
 
 def save_vault(workspace: Workspace, run: Run, launch: Launch, check: Callable[[], None]) -> Invocation:
