@@ -241,3 +241,19 @@ def test_home_assistant_finds_sensors_that_real_topics_feed(world, owned):
         "problem": True,
     }
     assert len({component["unique_id"] for component in device["components"].values()}) == 7
+
+
+def test_an_undo_request_takes_a_run_back(world, subscribe):
+    world.configure(broker={"accept_commands": True})
+    for name in "ab":
+        world.save(world.vault / f"{name}.md", name)
+    world.up()
+    world.card("Card", script="rm a.md b.md; sereno done a.md")
+    world.wait("Card", "done")
+    tool = subscribe(world, "response/+")
+    assert "Nothing was undone" in tool.ask("undo", {"card": "Card", "paths": ["c.md"]})["error"]
+    assert tool.ask("undo", {"card": "Card", "paths": ["a.md"]})["status"] == "ok"
+    assert [path.name for path in world.vault.glob("*.md")] == ["a.md"]
+    [note] = world.folder("changes").iterdir()
+    world.save(note, note.read_text().replace("undo: false", "undo: true"))
+    world.until((world.vault / "b.md").exists)

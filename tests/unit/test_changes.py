@@ -8,9 +8,14 @@ import subprocess
 import psutil
 import pytest
 
+from harness.recording import recorded, undo
 from harness.streams import as_runner, emit, result
 from harness.world import FINISH, GO, HANG, files_in
 from sereno.changes.note import MAX_BYTES
+from sereno.changes.restore import Restorer
+from sereno.home import undo_requests
+from sereno.operations.undo import ask
+from sereno.text.catalogue.changes import BY_COMMAND
 from sereno.text.times import DAY
 
 STORY = "One.\n\nTwo.\n\nThree.\n"
@@ -206,9 +211,9 @@ def test_an_undo_waits_for_the_run_and_is_finished_when_its_command_is_killed(wo
     world.card("Card", script=f"rm Notes/a.md\n{GO}rm Notes/b.md; sereno nothing no")
     night.step()
     world.working("Card")
-    undo = world.start("undo", "Card")
+    command = world.start("undo", "Card")
     world.until(lambda: "Waiting for the run" in world.output())
-    undo.kill()
+    command.kill()
     night.step()
     assert not (world.vault / "Notes/a.md").exists()
     (world.scripts / "go").touch()
@@ -307,10 +312,16 @@ def test_claudes_changes_are_those_of_its_calls_even_with_no_hook(world, night, 
 
 def test_a_codex_whose_log_cannot_be_found_answers_for_its_whole_run(world, night, notes):
     as_runner(world, "codex")
-    run(world, night, "rm Notes/a.md; mkdir .git .new; : > AGENTS.md; echo x > .new/x; echo x > Notes/CLAUDE.md")
+    run(
+        world,
+        night,
+        "rm Notes/a.md; mkdir .git .new; : > AGENTS.md; echo x > .new/x; echo x > Notes/CLAUDE.md; echo x > .mcp.json",
+    )
     assert changes(world)["Notes/a.md"] == "removed"
-    assert "so read them: .new, Notes/CLAUDE.md\n" in world.text("Card")
-    assert [name for name in (".git", "AGENTS.md", ".trash") if (world.vault / name).exists()] == []
+    assert "so read them: .mcp.json, .new, Notes/CLAUDE.md\n" in world.text("Card")
+    assert [name for name in (".git", "AGENTS.md", ".trash", ".mcp.json") if (world.vault / name).exists()] == [
+        ".mcp.json"
+    ]
 
 
 def test_a_spanish_board_is_told_and_undone_in_spanish(spanish, night_of):
@@ -322,3 +333,29 @@ def test_a_spanish_board_is_told_and_undone_in_spanish(spanish, night_of):
     spanish.save(note, note.read_text().replace("deshacer: false", "deshacer: sí"))
     night.dispatch()
     assert files_in(spanish.vault) == {"a.md": b"uno\n"}
+
+
+def test_a_card_does_not_run_again_until_its_undo_is_finished(world, workspace, night, notes):
+    run(world, night, "rm Notes/a.md")
+    with undo_requests.taken(workspace.home, ask(workspace, world.read("Card"), (), BY_COMMAND)):
+        world.drag("Card", "pending")
+        world.script("Card", "cp Notes/a.md Copy.md; sereno done Copy.md")
+        night.dispatch()
+        assert world.titles("pending") == ["Card"]
+    night.dispatch()
+    assert files_in(world.vault)["Copy.md"] == notes["Notes/a.md"]
+
+
+def test_a_save_during_the_undo_is_merged_too(world, workspace, notes, monkeypatch):
+    note, write = world.vault / "Notes/a.md", Restorer._write
+    with recorded(workspace) as recorder:
+        note.write_text(note.read_text().replace("Three", "3"))
+
+    def write_while_the_owner_saves(*arguments):
+        monkeypatch.undo()
+        note.write_text(note.read_text().replace("One", "Mine"))
+        write(*arguments)
+
+    monkeypatch.setattr(Restorer, "_write", write_while_the_owner_saves)
+    assert undo(workspace, recorder) == {"Notes/a.md": "merged"}
+    assert note.read_text() == f"{STORY}a\n".replace("One", "Mine")

@@ -174,3 +174,12 @@ def test_the_notifier_says_that_it_is_cut_off_only_when_every_destination_fails(
     world.until(is_cut_off)
     phone.status = 200
     world.until(lambda: not is_cut_off())
+
+
+def test_codex_does_not_start_where_it_could_replace_a_linked_obsidian_folder(world, night):
+    as_runner(world, "codex")
+    world.configure(dispatcher={"retry_after": "10m"})
+    (world.vault / ".obsidian").symlink_to(world.root / "user")
+    world.card("Card")
+    night.dispatch()
+    assert (world.launches(), ["is a symbolic link" in alert.message for alert in night.watch()]) == ([], [True])

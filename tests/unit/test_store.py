@@ -15,7 +15,7 @@ from harness.recording import changes_by, recorded, undo
 from harness.world import FINISH, GO, World, files_in
 from sereno.config.load import load_config
 from sereno.home.folder import Home
-from sereno.store import save
+from sereno.store import listing, save
 from sereno.text import sizes
 from sereno.workspace.workspace import Workspace
 
@@ -181,3 +181,21 @@ def test_a_full_disk_pauses_the_runner_and_loses_nothing(tmp_path):
     command = ["unshare", "--mount", "--map-root-user", sys.executable, "-m", "harness.full_disk", str(tmp_path)]
     ended = subprocess.run(command, cwd=os.path.dirname(os.path.dirname(__file__)), capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr
+
+
+def test_a_copy_that_has_lost_a_chunk_is_never_put_in_the_vault(world, workspace):
+    world.save(world.vault / "a.png", noise(2_500_000))
+    with recorded(workspace) as run:
+        (world.vault / "a.png").unlink()
+    with workspace.store.opened() as store:
+        store.execute("delete from chunks where id = (select max(id) from chunks)")
+    assert (undo(workspace, run), files_in(world.vault)) == ({"a.png": "failed"}, {})
+
+
+def test_two_writes_within_one_tick_of_a_coarse_clock_are_told_apart(world, workspace, monkeypatch):
+    tick = (int(time.time()) + 60) * 10**9
+    monkeypatch.setattr(listing, "_STATUS", lambda status: (status.st_mode, status.st_ino, status.st_size, tick, tick))
+    note = world.save(world.vault / "a.md", "one")
+    with recorded(workspace) as run:
+        note.write_text("two")
+    assert changes_by(workspace, run) == {"a.md": "modified"}

@@ -13,6 +13,7 @@ from harness.world import FINISH, GO, files_in
 from sereno.notes.code import code_in
 from sereno.notes.links import Vault
 from sereno.notes.relink import Relinker
+from sereno.system import disk
 from sereno.text.times import DAY, HOUR
 
 REAL_NOTES = Path(os.environ.get("SERENO_TEST_NOTES", "/nowhere"))
@@ -228,12 +229,13 @@ def test_a_runs_commands_need_neither_the_home_nor_the_board(world, night):
 
 
 def test_nothing_that_an_agent_leaves_at_the_door_is_followed(world, night):
-    victim = world.save(world.root / "victim", "1\0/\0log\0")
+    victim = world.save(world.root / "victim", "2\0/\0log\0stolen\0")
     script = "".join(f"ln -s {victim} $SERENO_DOOR/{'a' * 16}.{end}\n" for end in ("request", "answer", "bell"))
     script += f"printf '../../x\\n%s\\n%s\\njunk' {'a' * 16} {'b' * 16} > $SERENO_DOOR/knock\n"
     world.card("Card", script=script + FINISH)
     night.dispatch()
-    assert (world.read("Card").result, victim.read_text()) == ("done", "1\0/\0log\0")
+    assert (world.read("Card").result, victim.read_text()) == ("done", "2\0/\0log\0stolen\0")
+    assert "stolen" not in world.text("Card")
 
 
 @pytest.mark.parametrize(
@@ -268,3 +270,21 @@ def test_an_instruction_file_that_leads_out_of_the_vault_is_not_read(world, nigh
     night.dispatch()
     assert ("retry_after" in world.prompt("Card"), "AGENTS.md\n\nSign every" in world.prompt("Card")) == (False, True)
     assert re.search(r"It is now \w+day \d{4}-\d\d-\d\d \d\d:\d\d", world.prompt("Card"))
+
+
+def test_a_link_that_the_new_name_would_capture_is_mended_in_a_running_card_too(world, night):
+    world.save(world.vault / "a/Plan.md", "meant")
+    world.save(world.vault / "Draft.md", "other")
+    world.card("Card", body="Read [[Plan]].\n", script="sereno move Draft Plan && sereno done Plan.md")
+    night.dispatch()
+    assert "Read [[a/Plan]]." in world.text(world.wait("Card", "done").title)
+
+
+def test_a_move_overwrites_nothing_where_the_disk_lacks_the_flag_for_that(world, monkeypatch):
+    monkeypatch.setattr(disk, "_rename", lambda *_, **__: False)
+    for name in "ab":
+        world.save(world.vault / name, name)
+    with pytest.raises(FileExistsError):
+        disk.move_within(str(world.vault), "a", "b")
+    disk.move_within(str(world.vault), "a", "c/a")
+    assert files_in(world.vault) == {"b": b"b", "c": None, "c/a": b"a"}
