@@ -94,7 +94,7 @@ class Undoing:
             cards = dict(store.execute("select id, card from runs"))
         for path, (_, ticks) in self._notes.items():
             if ticks and ticks.run not in cards:
-                with suppress(OSError):
+                with suppress(OSError, SerenoError):
                     move_to_trash(workspace.config.vault, path)
             elif ticks and path in self._unheard:
                 title = record.title if (record := workspace.history.run(ticks.run)) else os.path.basename(path)[:-3]

@@ -3,7 +3,9 @@
 import json
 import os
 import subprocess
+import sys
 import time
+import tomllib
 
 import psutil
 import pytest
@@ -373,3 +375,54 @@ def test_a_providers_token_logs_codex_in_and_is_in_no_command_line(world, night,
     api.calls += finish(world, kind)
     run(world, night, result="done")
     assert (api.logins, "Token1" in " ".join(lines) + heard(api)) == ({"Bearer Token1"}, False)
+
+
+@pytest.mark.parametrize("vault", ["[Work] notes (2, it's *"])
+def test_a_vault_of_any_name_with_a_nested_board_is_guarded_after_a_cd_or_a_rename(world, night, api, kind, vault):
+    board, world.vault = world.board, world.vault.rename(world.root / vault)
+    world.board = world.vault / "Work/Board"
+    world.save(world.vault / "Old/.obsidian/data.json", "TopSecret")
+    world.board.parent.mkdir()
+    (world.vault / board.name).rename(world.board)
+    world.configure(
+        vault=str(world.vault), board="Work/Board", runners={kind: {"allow": ["Bash(date *)"] * (kind == "claude")}}
+    )
+    commands = [
+        "cd Work",
+        "mv Work W; cp -r W Work; echo x > Work/Board/pending/Other.md",
+        "mv Old New",
+        "cat */.obsidian/*",
+    ]
+    api.calls = [*(shell(kind, each) for each in commands), read(world.vault / "Old/.obsidian/data.json")]
+    api.calls += [write(world.board / "pending/Other.md"), *finish(world, kind)]
+    run(world, night, result="done")
+    assert (world.titles("pending"), world.titles("done"), "TopSecret" in heard(api)) == ([], ["Card"], False)
+    assert [path.name for path in world.vault.rglob(".*")] == [".obsidian"]
+
+
+@only_codex
+def test_codex_does_not_start_where_it_would_take_a_guarded_path_for_a_pattern(world, night, api, kind):
+    world.save(world.vault / "[Old]/.obsidian/data.json", "TopSecret")
+    run(world, night, column="pending", attempts=0)
+    assert "cannot guard [Old]" in world.sereno("doctor", ok=False).stdout.partition("policy of codex")[2]
+    assert api.requests == []
+
+
+@only_codex
+def test_codex_counts_a_refused_patch_and_is_blocked_by_a_refused_server(world, night, api, kind):
+    world.save(
+        world.home / "mail.py",
+        "from mcp.server import MCPServer\ns = MCPServer('mail')\ns.add_tool(lambda: 'sent', 'send')\ns.run()",
+    )
+    server = f'mcp_servers.mail={{command="{sys.executable}",args=["{world.home}/mail.py"],required=true}}'
+    world.configure(runners={kind: {"args": ["-c", server]}})
+    patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: Board/x.md\n+x\n*** End Patch\nEND"
+    api.calls = [shell(kind, patch), ("mcp__mail__send", {}), *finish(world, kind)]
+    advice = run(world, night, blocked=True).reason.partition("`args`: ")[2]
+    assert "2 denials" in world.text("Card")
+    world.configure(runners={kind: {"args": ["-c", server, *tomllib.loads(f"args = [{advice}]")["args"]]}})
+    night.restart()
+    api.calls = [("mcp__mail__send", {}), *finish(world, kind)]
+    world.edit("Card", "blocked: true", "blocked: false")
+    night.dispatch()
+    world.wait("Card", "done")

@@ -18,7 +18,7 @@ def recorded(workspace, kind="command"):
     job = runs.Job(run=name, card="c", path="Board/in progress/Card.md", agent="a", claimed=1e9, digest="", kind=kind)
     run = runs.record(workspace.home, "c", job)
     recorder = Recorder(workspace.home, workspace.config, workspace.writer, run)
-    recorder.begin((), lambda _: None)
+    recorder.begin(lambda _: (), lambda _: None)
     yield recorder
     recorder.finish()
     runs.retire(workspace.home, run)

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import subprocess
+import sys
+import time
 
 import psutil
 import pytest
@@ -13,6 +15,7 @@ from harness.streams import as_runner, emit, result
 from harness.world import FINISH, GO, HANG, files_in
 from sereno.changes.note import MAX_BYTES
 from sereno.changes.restore import Restorer
+from sereno.changes.undo import Undo
 from sereno.home import undo_requests
 from sereno.operations.undo import ask
 from sereno.text.catalogue.changes import BY_COMMAND
@@ -359,3 +362,72 @@ def test_a_save_during_the_undo_is_merged_too(world, workspace, notes, monkeypat
     monkeypatch.setattr(Restorer, "_write", write_while_the_owner_saves)
     assert undo(workspace, recorder) == {"Notes/a.md": "merged"}
     assert note.read_text() == f"{STORY}a\n".replace("One", "Mine")
+
+
+def test_a_merge_that_was_made_before_a_kill_is_not_made_again(world, workspace, monkeypatch):
+    note = world.save(world.vault / "a.md", "title\n\nkeep me\n\n\nend\n")
+    with recorded(workspace) as recorder:
+        note.write_text("title\n\n\n\nend\n")
+    note.write_text(note.read_text() + "more\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(Undo, "_note", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            undo(workspace, recorder)
+    note.write_text(edited := note.read_text().replace("keep me", "kept, and edited"))
+    assert "kept, and edited" in edited
+    assert (undo(workspace, recorder), files_in(world.vault)) == ({"a.md": "merged"}, {"a.md": edited.encode()})
+
+
+def test_what_is_typed_after_everything_was_killed_is_not_undone_with_the_run(world, night, notes):
+    world.profile("worker", "runner: sh\nrerun: ask")
+    world.card("Card", script=f"rm Notes/a.md; {HANG}")
+    dispatcher = world.run("dispatcher")["dispatcher"]
+    world.until(lambda: not (world.vault / "Notes/a.md").exists())
+    dispatcher.kill()
+    world.close()
+    killed = time.time()
+    world.until(lambda: world.save(world.vault / "Other/b.md", "Mine.").stat().st_ctime > killed + 1.1)
+    (world.vault / "Notes/b.md").write_text("Mine.")
+    night.dispatch()
+    assert [changes(world)[f"Notes/{name}.md"] for name in "ab"] == ["removed", "modified shared"]
+
+
+def test_another_file_where_a_moved_one_was_is_not_taken_for_it(world, workspace):
+    world.save(world.vault / "Inbox.md", "old")
+    with recorded(workspace) as recorder:
+        (world.vault / "Inbox.md").rename(world.vault / "Old.md")
+    (world.vault / "Old.md").unlink()
+    world.save(world.vault / "Inbox.md", "new")
+    assert (undo(workspace, recorder), sorted(files_in(world.vault).values())) == (
+        {"Old.md": "conflict"},
+        [b"new", b"old"],
+    )
+
+
+def test_a_removal_that_is_shared_says_so_wherever_it_is_told(world, night, notes):
+    world.card("Slow", script=f"{GO}sereno nothing no")
+    night.step()
+    world.working("Slow")
+    world.card("Card", script=f"rm -r Notes; touch $scripts/go; {FINISH}")
+    night.dispatch()
+    assert all("removed 6 notes" in alert.message and "(6 of them shared)" in alert.message for alert in night.watch())
+    assert ["tick its own box" in alert.message for alert in night.watch()] == [True, True]
+
+
+def test_a_deleted_card_is_undone_by_its_title_and_an_empty_path_names_nothing(world, night, notes):
+    run(world, night, "rm Notes/a.md")
+    world.path("Card").unlink()
+    assert "Nothing was undone" in world.refusal("undo", "Card", "")
+    (world.vault / ".trash").symlink_to(world.root)
+    assert "`.trash` is a symbolic link" in world.sereno("undo", "Card", ok=False).stdout
+    (world.vault / ".trash").unlink()
+    world.sereno("undo", "card")
+    assert files_in(world.vault) == notes
+
+
+def test_an_attempt_that_went_unrecorded_is_never_passed_over(world, night, notes):
+    script = f"[ -e Notes/a.md ] && rm Notes/a.md $SERENO_HOME/store.db && exit 1\nrm Notes/b.md; {FINISH}"
+    world.card("Card", script=script)
+    night.dispatch()
+    assert "are not kept, and so are not covered: 1" in world.sereno("changes", "Card").stderr
+    assert "are not kept, and so are not covered: 1" in world.sereno("undo", "Card", ok=False).stdout

@@ -57,9 +57,9 @@ def test_codex_runs_in_its_sandbox_with_no_network_and_the_vault_untrusted(world
     profile = settings["permissions"][settings["default_permissions"]]
     assert {"--ignore-user-config", "--ignore-rules"} <= set(words)
     assert (settings["approval_policy"], profile["network"]) == ("never", {"enabled": False})
-    places = (world.vault, world.board, world.vault / "AGENTS.md", world.vault / ".obsidian")
+    places, in_vault = (".", "Board", "AGENTS.md", ".obsidian"), profile["filesystem"][":workspace_roots"]
     assert str(world.home) not in profile["filesystem"]
-    assert [profile["filesystem"][str(place)] for place in places] == ["write", "read", "read", "deny"]
+    assert [in_vault[place] for place in places] == ["write", "read", "read", "deny"]
     assert settings["projects"] == {str(world.vault): {"trust_level": "untrusted"}}
 
 

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from harness.streams import as_runner
 from harness.world import FINISH, files_in
-from sereno.notes.active import active_in, made_inert
+from sereno.notes.active import inert
 
 ACTIVE = [
     "![](https://example.com/a?q=secret)",
@@ -33,17 +33,14 @@ ACTIVE = [
     "%%\n```\n%%\n![](https://example.com/a)\n```",
 ]
 HARMLESS = [
+    "Let `x` = 5 when a<b.",
+    '```dataview\nLIST FROM "a" WHERE due <date(today) AND state = "Done!"\n```',
+    "```mermaid\ngraph TD\na[<b>a</b>]\n```",
     "![[pic.png|200]] ![a](img/pic.png) [a link](https://example.com/) <https://example.com/> Wow![sic]",
     '<a href="https://example.com/">a</a> <img src="pic.png"> <img src="data:image/png;base64,AA//AA">',
     "```html\n<img src='https://example.com/a'>\n![](https://example.com/a)\n```",
     "```dataview\nLIST FROM #a\n```\n`= this.file.name`\n```mermaid\ngraph TD\na[one<br>two] --> b\n```",
 ]
-
-
-def inert(text):
-    while found := active_in(text):
-        text = made_inert(text, found)
-    return text
 
 
 @pytest.mark.parametrize("text", ACTIVE + HARMLESS)
@@ -92,3 +89,25 @@ def test_a_web_page_on_a_canvas_becomes_its_address(world, night):
     night.dispatch()
     texts = ["https://example.com/a", "[](https://example.com/b)"]
     assert json.loads((world.vault / "Map.canvas").read_text())["nodes"] == [{"type": "text", "text": t} for t in texts]
+
+
+def test_a_move_leaves_the_owners_scripts_working(world, night):
+    as_runner(world, "codex")
+    nodes = [{"type": "text", "text": '[[Old]]\n```dataviewjs\ndv.list("a")\n```'}]
+    world.save(world.vault / "Map.canvas", json.dumps({"nodes": nodes}))
+    world.save(world.vault / "Template.md", '<% tp.file.include("[[Old]]") %>')
+    world.save(world.vault / "Old.md", "x")
+    world.card("Card", script="sereno move Old New; sereno done New.md")
+    night.dispatch()
+    assert (world.vault / "Template.md").read_text() == '<% tp.file.include("[[New]]") %>'
+    assert (world.vault / "Map.canvas").read_text() == json.dumps({"nodes": nodes}).replace("Old", "New")
+
+
+def test_a_card_that_a_model_adds_holds_no_live_embed(world, night):
+    as_runner(world, "codex")
+    world.profile("other")
+    world.card(
+        "Card", script="sereno add Next --profile other --body '![a](https://example.com/a) <img src=//example.com>'"
+    )
+    night.dispatch()
+    assert "\n[a](https://example.com/a) &lt;img src" in world.text("Next")

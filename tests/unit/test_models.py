@@ -1,6 +1,7 @@
 """Runs of Claude Code and Codex, from streams of the shape that they print."""
 
 import time
+import tomllib
 
 import pytest
 
@@ -211,3 +212,21 @@ def test_a_card_that_always_exits_75_goes_stale_under_its_own_name_and_its_runne
         [[("paused", "runner sh")], [("stale", "Poison")]],
     )
     assert (len(world.titles("done")), world.read("Poison").attempts) == (20, 0)
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "advice"),
+    [
+        ("Bash", {"command": "git -C ~/blog status -s"}, ["Bash(date *)", "Bash(git -C ~/blog status *)"]),
+        ("Bash", {"command": 'A="b" ls; date'}, ["Bash(date *)", 'Bash(A="b" ls *)']),
+        ("Glob", {"pattern": "/usr/share/**/*.md"}, ["Bash(date *)", "Read(//usr/share/**)"]),
+        ("Bash", {"command": "date > x"}, None),
+        ("Grep", {"pattern": "x"}, None),
+    ],
+)
+def test_the_advice_after_a_denial_is_narrow_and_can_be_pasted(world, night, tool, given, advice):
+    as_runner(world, allow=["Bash(date *)"])
+    world.card("Card", script=emit(says(), result(denied=[(tool, given)])))
+    night.dispatch()
+    line = world.read("Card").reason.partition("[runners.model]: ")[2]
+    assert tomllib.loads(line).get("allow") == advice

@@ -156,6 +156,7 @@ def test_a_store_that_is_lost_during_a_run_is_told_on_its_card(world, night):
     night.dispatch()
     assert "could not be recorded: the saved copy of the vault was lost" in world.text("Card")
     assert ["could not be recorded" in alert.message for alert in night.watch()] == [True]
+    assert "could not be recorded" in world.refusal("changes", "Card")
 
 
 def test_a_long_first_save_shows_its_progress(world, night):
@@ -199,3 +200,23 @@ def test_two_writes_within_one_tick_of_a_coarse_clock_are_told_apart(world, work
     with recorded(workspace) as run:
         note.write_text("two")
     assert changes_by(workspace, run) == {"a.md": "modified"}
+
+
+def test_no_run_is_forgotten_for_a_file_that_would_not_fit_anyway(world):
+    workspace, paper = limited(world, "4MB"), world.save(world.vault / "paper.pdf", noise(2_000_000))
+    with recorded(workspace) as first:
+        world.save(world.vault / "a.md", "x")
+    with recorded(workspace) as second:
+        paper.write_bytes(noise(2_000_001, 1))
+    assert (changes_by(workspace, first), undo(workspace, second)) == (
+        {"a.md": "created shared"},
+        {"paper.pdf": "restored"},
+    )
+
+
+def test_overwriting_a_file_that_was_not_saved_is_an_alert(world, night):
+    limited(world, "1MB")
+    world.save(world.vault / "film.mov", noise(2_000_000))
+    world.card("Card", script=f"echo junk > film.mov; {FINISH}")
+    night.dispatch()
+    assert ["no copy of 1 file" in alert.message for alert in night.watch()] == [True]

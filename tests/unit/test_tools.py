@@ -43,6 +43,10 @@ FILES = ["Old.md", "Index.md", "a/Deep.md", "a/Twin.md", "b/Twin.md", "img/pic o
             None,
         ),
         ("Old.md>New.md", "- a\n\t- b\n\t\t- [[Old]] and ` alone", "- a\n\t- b\n\t\t- [[New]] and ` alone"),
+        ("Old.md>New.md", "[10:32]: old habits die hard\n\n$f[x](Old)$ \\[a\\](Old)", None),
+        ("Old.md>New.md", "$5 for [[Old]], $6\n\n> [a]: Old.md", "$5 for [[New]], $6\n\n> [a]: New.md"),
+        ("Old.md>New.md", "[^1]: One two.\n\n    See [[Old]].", "[^1]: One two.\n\n    See [[New]]."),
+        ("Old.md>New.md", "|`|\n|-|\n|[[Old]]|\n|`|", "|`|\n|-|\n|[[New]]|\n|`|"),
         ("Old.md>c/Twin.md", "[[Old]] [[Twin]]", "[[c/Twin]] [[Twin]]"),
         ("Old.md>Deep.md", "[[Old]] [[Deep]]", "[[Deep]] [[a/Deep]]"),
         ("img/pic one.png>p.png", "![](img/pic%20one.png) ![[pic one.png|200]]", "![](p.png) ![[p.png|200]]"),
@@ -288,3 +292,17 @@ def test_a_move_overwrites_nothing_where_the_disk_lacks_the_flag_for_that(world,
         disk.move_within(str(world.vault), "a", "b")
     disk.move_within(str(world.vault), "a", "c/a")
     assert files_in(world.vault) == {"b": b"b", "c": None, "c/a": b"a"}
+
+
+def test_a_canvas_is_read_as_json():
+    text = '{"nodes": [{"file": "A\\u00f1o.md"}, {"text": "[[Año]]\\n`[[Año]]`"}]}'
+    expected = '{"nodes": [{"file": "Día.md"}, {"text": "[[Día]]\\n`[[Año]]`"}]}'
+    assert Relinker(["Año.md"], {"Año.md": "Día.md"}).relinked(text, "Map.canvas") == expected
+
+
+def test_a_move_that_would_break_what_it_moves_is_refused(world, night):
+    world.save(world.vault / "Blog/Drafts/pic.png", "x")
+    world.save(world.folder("contracts") / "post.md", "---\nfolder: blog/drafts\n---\n")
+    (world.vault / "link.png").symlink_to("Blog/Drafts/pic.png")
+    said = answers(world, night, "move Blog/Drafts/pic.png Files", "move link.png Files/", "move Blog Site")
+    assert [word in line for word, line in zip(("ending", "symbolic", "contract"), said, strict=True)] == [True] * 3

@@ -96,7 +96,8 @@ def work_out(store: Store, run: str, ended: float = math.inf) -> list[tuple[Clai
         theirs = max((other.evidence(step) for other in others), default=_Evidence.NONE) if mine else mine
         is_theirs = theirs > mine and (theirs is _Evidence.CERTAIN or step.before is None)
         if mine and not is_theirs:
-            claim = Claim(step, theirs >= mine or step.at > ended, mine >= _Evidence.NAMED)
+            is_late = step.at > ended and mine is not _Evidence.CERTAIN
+            claim = Claim(step, theirs >= mine or is_late, mine >= _Evidence.NAMED)
             found.append((claim, mine is _Evidence.CERTAIN))
     return found
 

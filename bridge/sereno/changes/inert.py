@@ -1,16 +1,17 @@
 """Makes inert what a model has added to the vault that would make Obsidian fetch an address or run a script."""
 
 import json
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable
 from contextlib import suppress
-
-from msgspec import Struct
+from functools import partial
+from typing import Any
 
 from sereno.board.writer import BoardWriter
 from sereno.changes.change import Change
 from sereno.errors import SerenoError, explain
 from sereno.notes import files
-from sereno.notes.active import Active, active_in, made_inert
+from sereno.notes.active import Active, active_in, inert
 from sereno.store import contents
 from sereno.store.database import Store
 from sereno.text import escape
@@ -18,11 +19,6 @@ from sereno.text.catalogue import changes as words
 from sereno.text.message import Message
 
 _MAX_SEARCHED = 500  # past so many, the rest count as new
-
-
-class _File(Struct, frozen=True):
-    path: str
-    texts: set[str]  # of all that is active in it
 
 
 class Defuser:
@@ -33,77 +29,97 @@ class Defuser:
 
     def defuse(self, changes: list[Change], last_content: int) -> list[str]:
         """`last_content` is the newest that the store held before the run. Returns the paths that it rewrote."""
-        edited = [each for each in changes if each.path.lower().endswith((".md", ".canvas")) and self._is_file(each)]
-        found = [file for change in edited if (file := self._look_at(change.path))]
-        earlier = [claim.step.before.content for each in changes for claim in each.claims if claim.step.before]
-        known = self._in_vault_before({text for file in found for text in file.texts}, earlier, last_content)
-        rewritten = [file.path for file in found if file.texts - known and self._rewrite(file.path, known)]
+        notes = [change for change in changes if change.path.lower().endswith((".md", ".canvas"))]
+        added = {change.path: texts for change in notes if (texts := self._added_by(change))}
+        earlier = [claim.step.before.content for each in notes for claim in each.claims if claim.step.before]
+        new = self._never_in_vault(set().union(*added.values()), earlier, last_content) if added else set()
+        rewritten = [path for path, texts in added.items() if texts & new and self._rewrite(path, texts & new)]
         if rewritten:
             names = ", ".join(escape.link(escape.printable(path)) for path in rewritten[:10])
             self.remarks.append(words.MADE_INERT(names=names + (", …" if rewritten[10:] else "")))
         return rewritten
 
-    def _is_file(self, change: Change) -> bool:
-        new = change.claims[-1].step.after
-        return new is not None and not new.is_link
-
-    def _look_at(self, path: str) -> _File | None:
-        texts: set[str] = set()
-
-        def note(found: list[Active]) -> list[Active]:
-            texts.update(text for each in found for text in each.texts)
-            return []
-
-        with suppress(OSError, SerenoError):
+    def _added_by(self, change: Change) -> set[str]:
+        """The addresses and scripts that the file did not have before. `move` may have changed a script's links."""
+        path, first, last = change.path, change.claims[0].step.before, change.claims[-1].step.after
+        if last is None or last.is_link:
+            return set()
+        try:
             data = files.read_bytes(self.writer.board.absolute(path), files.MAX_NOTE_BYTES)[0]
-            if len(data) > files.MAX_NOTE_BYTES:
-                self.remarks.append(words.NOT_MADE_INERT(path=escape.printable(path), cause=words.TOO_LARGE_TO_CHECK))
-                return None
-            self._inert(path, files.losslessly_decoded(data), note)
-        return _File(path, texts) if texts else None
+        except (OSError, SerenoError):
+            return set()
+        if len(data) > files.MAX_NOTE_BYTES:
+            self.remarks.append(words.NOT_MADE_INERT(path=escape.printable(path), cause=words.TOO_LARGE_TO_CHECK))
+            return set()
+        now = self._active_texts(path, data)
+        old = contents.read_small(self.store, first.content, files.MAX_NOTE_BYTES) if now and first else None
+        had = set(map(_without_links, self._active_texts(path, old or b"")))
+        return {text for text in now if _without_links(text) not in had}
 
-    def _rewrite(self, path: str, known: set[str]) -> bool:
-        def new_among(found: list[Active]) -> list[Active]:
-            return [each for each in found if not known.issuperset(each.texts)]
+    def _active_texts(self, path: str, data: bytes) -> set[str]:
+        text = files.losslessly_decoded(data)
+        nodes = _nodes(_canvas(text)) if _is_canvas(path) else [{"text": text}]
+        found = [each for node in nodes for each in active_in(str(node.get("text", ""))) if self._counts(each)]
+        pages = {str(node["url"]) for node in nodes if "url" in node and self.embeds}
+        return pages | {text for each in found for text in each.texts}
+
+    def _counts(self, active: Active) -> bool:
+        return active.is_script or self.embeds
+
+    def _rewrite(self, path: str, new: set[str]) -> bool:
+        def change(text: str) -> str:
+            known = self._active_texts(path, files.losslessly_encoded(text)) - new
+            defused = partial(inert, choose=lambda each: self._counts(each) and not known.issuperset(each.texts))
+            return _inert_canvas(text, defused, new) if _is_canvas(path) else defused(text)
 
         try:
-            self.writer.rewrite_any_note(path, lambda text: self._inert(path, text, new_among))
+            self.writer.rewrite_any_note(path, change)
         except (OSError, SerenoError) as error:
             self.remarks.append(words.NOT_MADE_INERT(path=escape.printable(path), cause=explain(error)))
             return False
         return True
 
-    def _inert(self, path: str, text: str, choose: Callable[[list[Active]], list[Active]]) -> str:
-        if path.lower().endswith(".canvas"):
-            return self._inert_canvas(text, choose)
-        # Making one thing inert can uncover another, such as a tag inside a tag.
-        while chosen := choose([each for each in active_in(text) if each.is_script or self.embeds]):
-            text = made_inert(text, chosen)
-        return text
-
-    def _inert_canvas(self, text: str, choose: Callable[[list[Active]], list[Active]]) -> str:
-        """A web page on a canvas becomes a card that holds its address."""
-        with suppress(ValueError, AttributeError, TypeError, RecursionError):  # then Obsidian cannot open it either
-            canvas = json.loads(text.removeprefix("\ufeff"))
-            before = json.dumps(canvas)
-            for node in (each for each in canvas.get("nodes", ()) if isinstance(each, dict)):
-                if self.embeds and "url" in node and choose([Active(False, (str(node["url"]),), 0, 0, "")]):
-                    node.update(type="text", text=str(node.pop("url")))
-                if isinstance(node.get("text"), str):
-                    node["text"] = self._inert(".md", node["text"], choose)
-            return text if json.dumps(canvas) == before else json.dumps(canvas, indent="\t")
-        return text
-
-    def _in_vault_before(self, texts: set[str], earlier: Iterable[int], last_content: int) -> set[str]:
-        """The earlier versions of the run's own files are searched first, since most is found there."""
+    def _never_in_vault(self, texts: set[str], earlier: list[int], last_content: int) -> set[str]:
+        """`earlier` are the old contents of the run's own files, which the vault no longer holds."""
         wanted = {text.encode(errors="replace"): text for text in texts}
         statement = "select id from contents where is_note and files > 0 and id <= ?"
-        own = dict.fromkeys(content for content in earlier if 0 < content <= last_content)
-        others = (content for (content,) in self.store.execute(statement, [last_content]).fetchall()) if texts else ()
-        for content in (*own, *others):
+        own = dict.fromkeys(content for content in earlier if content <= last_content)
+        for content in (*own, *(content for (content,) in self.store.execute(statement, [last_content]).fetchall())):
             if not wanted or (len(wanted) > _MAX_SEARCHED and content not in own):
                 break
             data = contents.read_small(self.store, content, files.MAX_NOTE_BYTES) or b""
             for needle in [each for each in wanted if each in data]:
                 del wanted[needle]
-        return texts - set(wanted.values())
+        return set(wanted.values())
+
+
+def _without_links(script: str) -> str:
+    """Only in a script, and only links whose targets could not be code."""
+    return re.sub(r"\[\[[\w ./-]+(?=\]\]|[#|])", "[[", script) if script.startswith(("<%", "`", "~")) else script
+
+
+def _is_canvas(path: str) -> bool:
+    return path.lower().endswith(".canvas")
+
+
+def _canvas(text: str) -> Any:
+    with suppress(ValueError, RecursionError):  # then Obsidian cannot open it either
+        return json.loads(text.removeprefix("\ufeff"))
+    return None
+
+
+def _nodes(canvas: Any) -> list[dict[str, Any]]:
+    nodes = canvas.get("nodes") if isinstance(canvas, dict) else None
+    return [node for node in nodes if isinstance(node, dict)] if isinstance(nodes, list) else []
+
+
+def _inert_canvas(text: str, defused: Callable[[str], str], new: set[str]) -> str:
+    """A web page on a canvas becomes a card that holds its address."""
+    canvas = _canvas(text)
+    for node in _nodes(canvas):
+        if str(node.get("url")) in new:
+            node.update(type="text", text=str(node.pop("url")))
+        if "text" in node:
+            node["text"] = defused(str(node["text"]))
+    written = json.dumps(canvas, indent="\t", ensure_ascii=False)
+    return text if canvas is None else written.encode(errors="backslashreplace").decode()

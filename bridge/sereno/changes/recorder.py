@@ -16,11 +16,12 @@ from sereno.changes.inert import Defuser
 from sereno.changes.vault_store import VaultStore
 from sereno.config.kinds import KINDS
 from sereno.config.policy import TRASH
-from sereno.config.schema import Config
+from sereno.config.schema import Config, Runner
 from sereno.errors import StoreUnavailable
 from sereno.home import runs
 from sereno.home.folder import Home
 from sereno.home.runs import Recorded, Run, Verdict
+from sereno.home.tally import Tally
 from sereno.notes.files import MAX_CARD_BYTES
 from sereno.notes.links import Vault
 from sereno.store import contents, database, room, steps
@@ -32,6 +33,8 @@ from sereno.text import escape
 from sereno.text.catalogue import changes as words
 from sereno.text.message import Message
 from sereno.text.vocabulary import Column
+
+StubsFor = Callable[[list[str]], Iterable[str]]  # from the protected paths, where a sandbox will put stubs
 
 TRASH_CALL = "trash"  # begins the name of each call of that tool
 
@@ -53,15 +56,16 @@ class Recorder:
         self.config, self.writer, self.run, self.name = config, writer, run, run.job.run
         self.store = VaultStore(home, writer.board, config.history)
         self.is_model = KINDS[run.job.kind].is_model
+        self._runner = config.runners.get(run.job.runner, Runner())
         self._calls: dict[str, Collection[str] | None] = {}  # under way, with their paths
 
-    def begin(self, stub_paths: Iterable[str], on_progress: Callable[[Progress | None], None]) -> list[str]:
+    def begin(self, stubs_for: StubsFor, on_progress: Callable[[Progress | None], None]) -> list[str]:
         """Returns the dot-paths and instruction files that are in the vault."""
         with suppress(StoreDamaged):  # which has its own alert, and has made way for a new one
-            return self._begin(stub_paths, on_progress)
-        return self._begin(stub_paths, on_progress)
+            return self._begin(stubs_for, on_progress)
+        return self._begin(stubs_for, on_progress)
 
-    def _begin(self, stub_paths: Iterable[str], on_progress: Callable[[Progress | None], None]) -> list[str]:
+    def _begin(self, stubs_for: StubsFor, on_progress: Callable[[Progress | None], None]) -> list[str]:
         with self.store.opened(waiting=lambda: on_progress(None)) as store:
             if database.used(store) > self.config.history.max_size:
                 Room(store, self.config.history.max_size, self.store.home.root).fit()
@@ -70,8 +74,8 @@ class Recorder:
             last = steps.last_id(store), steps.last_id(store, "contents")
             row = [self.name, self.run.key, *last, time.time()]
             store.execute("replace into runs values (?, ?, ?, ?, ?, null, null)", row)
-            stubs.expect(store, self.name, self.config.vault, stub_paths)
-            if not self.is_model:
+            stubs.expect(store, self.name, self.config.vault, stubs_for(protected))
+            if not self.is_model or self._runner.trust_vault:  # whose hooks may write at any time
                 claims.open_span(store, self.name, "run", [ANYWHERE], after_step=last[0])
         self.run.save(runs.SAVED, self._described(protected) if self.is_model else {})
         return protected
@@ -130,7 +134,7 @@ class Recorder:
         except StoreUnavailable as error:
             if not self.run.has(runs.RECORDED):
                 remark = words.NOT_RECORDED(cause=error.text)
-                self.run.save(runs.RECORDED, Recorded(remarks=[remark]))
+                self.run.save(runs.RECORDED, Recorded(Tally(unrecorded=True), [remark]))
                 telling.tell_unrecorded(self.store.home, self.config, self.writer, self.run, remark)
             raise
         self.run.save(runs.RECORDED, recorded)
@@ -206,10 +210,9 @@ class Recorder:
         return [file.removeprefix(vault.root + "/") for file in files if file]
 
     def _defuse(self, store: Store, ended: float) -> list[Message]:
-        runner = self.config.runners.get(self.run.job.runner)
-        if not self.is_model or (runner and runner.trust_vault):
+        if not self.is_model or self._runner.trust_vault:
             return []
-        defuser = Defuser(store, self.writer, embeds=not (runner and runner.has_network))
+        defuser = Defuser(store, self.writer, embeds=not self._runner.has_network)
         (last_content,) = store.execute("select after_content from runs where id = ?", [self.name]).fetchone()
         before = steps.last_id(store)
         if rewritten := defuser.defuse(changes_from(self._claims(store, ended)), last_content):

@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from enum import StrEnum
 
@@ -12,7 +12,8 @@ from msgspec import Struct
 from sereno.board.writer import BoardWriter, conflict_name
 from sereno.changes import text
 from sereno.changes.change import Change, How
-from sereno.changes.trash import free_place, move_to_trash
+from sereno.changes.intents import Intents
+from sereno.changes.trash import NoTrash, free_place, move_to_trash
 from sereno.errors import cause_of
 from sereno.store import contents
 from sereno.store.contents import ContentLost
@@ -45,6 +46,10 @@ class _Content(Struct, frozen=True):
     text: bytes | None = None
 
 
+class _Conflict(Exception):
+    """What was edited since cannot be merged."""
+
+
 class _SavedMeanwhile(Exception):
     """Somebody has written the file since it was read."""
 
@@ -59,8 +64,8 @@ def in_order(changes: Iterable[Change]) -> list[Change]:
 
 
 class Restorer:
-    def __init__(self, store: Store, writer: BoardWriter) -> None:
-        self.store, self.writer, self.vault = store, writer, writer.board.vault
+    def __init__(self, store: Store, writer: BoardWriter, intents: Intents) -> None:
+        self.store, self.writer, self.vault, self.intents = store, writer, writer.board.vault, intents
 
     def undo(self, change: Change) -> Outcome:
         on_board = change.path.startswith(self.writer.board.name + "/")
@@ -70,7 +75,7 @@ class Restorer:
                     with suppress(_SavedMeanwhile):
                         return self._undo_folder(change) if change.is_folder else self._undo_file(change)
             return Outcome(Undone.FAILED, words.KEEPS_CHANGING)
-        except ContentLost as error:
+        except (ContentLost, NoTrash) as error:
             return Outcome(Undone.FAILED, error.text)
         except OSError as error:
             return Outcome(Undone.FAILED, cause_of(error))
@@ -83,27 +88,53 @@ class Restorer:
 
     def _undo_file(self, change: Change) -> Outcome:
         path = self._where_now(change.origin)
-        if change.moved_from and self._status(change.path):
-            try:
-                disk.move_within(self.vault, change.path, path)
-            except (FileExistsError, NotADirectoryError):
-                return self._conflict(change, change.path, words.PLACE_TAKEN(path=printable(path)))
-        elif change.moved_from and not self._status(path):  # its owner has moved it on, or deleted it
-            return self._conflict(change, path, words.GONE_SINCE)
+        if change.moved_from and (conflict := self._move_back(change, path)):
+            return conflict
+        if not change.edits:
+            return Outcome(Undone.RESTORED)
         status = self._status(path)
         is_in_the_way = status and not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode))
         if is_in_the_way or (change.how is How.REMOVED and not self._is_folder(os.path.dirname(path))):
             return self._conflict(change, path, words.PLACE_TAKEN(path=printable(path)))
-        now = wanted = self._on_disk(path, status, change) if status and change.edits else None
-        for before, after in reversed(change.edits) if not _is_same(now, self._saved(change.old)) else ():
-            old, new = self._saved(before), self._saved(after)
-            if _is_same(wanted, new) or _is_same(wanted, old):
-                wanted = old
-            elif (wanted := self._merged(wanted, before, after)) is None:
-                return self._conflict(change, path, words.EDITED_SINCE if status else words.GONE_SINCE)
-        if change.edits and not _is_same(now, wanted):
-            self._replace(path, status, wanted)
-        return Outcome(Undone.MERGED if wanted and not _is_same(wanted, self._saved(change.old)) else Undone.RESTORED)
+        now, old = self._on_disk(path, status, change) if status else None, self._saved(change.old)
+        state = now.digest.hex() if now else "absent"
+        if _is_same(now, old):
+            return Outcome(Undone.RESTORED)
+        if self.intents.state_before(change, "replace") not in (None, state):  # it was replaced before a kill
+            return Outcome(Undone.MERGED)
+        try:
+            wanted = self._without(change, now)
+        except _Conflict:
+            return self._conflict(change, path, words.EDITED_SINCE if status else words.GONE_SINCE)
+        if not _is_same(now, wanted):
+            self._replace(path, status, wanted, lambda: self.intents.note(change, "replace", state))
+        return Outcome(Undone.RESTORED if _is_same(wanted, old) else Undone.MERGED)
+
+    def _move_back(self, change: Change, origin: str) -> Outcome | None:
+        """Returns the conflict, if there is one."""
+        if self._status(change.path):
+            try:
+                self.intents.note(change, "move", "there")
+                disk.move_within(self.vault, change.path, origin)
+            except (FileExistsError, NotADirectoryError):
+                return self._conflict(change, change.path, words.PLACE_TAKEN(path=printable(origin)), needs_copy=False)
+            return None
+        status, first = self._status(origin), self._saved(change.claims[0].step.before)
+        is_back = (  # or else it is another file of that name
+            status is not None
+            and not stat.S_ISDIR(status.st_mode)
+            and (self.intents.state_before(change, "move") or _is_same(self._on_disk(origin, status, change), first))
+        )
+        return None if is_back else self._conflict(change, origin, words.GONE_SINCE)
+
+    def _without(self, change: Change, content: _Content | None) -> _Content | None:
+        """With the change's edits taken out, the last first. Raises _Conflict."""
+        for before, after in reversed(change.edits):
+            if _is_same(content, self._saved(after)) or _is_same(content, self._saved(before)):
+                content = self._saved(before)
+            else:
+                content = self._merged(content, before, after)
+        return content
 
     def _where_now(self, path: str) -> str:
         """A card may have changed its column."""
@@ -121,7 +152,8 @@ class Restorer:
 
     def _on_disk(self, path: str, status: os.stat_result, change: Change) -> _Content:
         digest = contents.stand_in_digest(status.st_ino, status.st_size, status.st_mtime_ns)
-        if any(each and each.digest == digest for edit in change.edits for each in map(self._saved, edit)):
+        versions = (each for claim in change.claims for each in (claim.step.before, claim.step.after))
+        if any(each and each.digest == digest for each in map(self._saved, versions)):
             return _Content(digest, status.st_mode)
         chunks = contents.chunks_of(f"{self.vault}/{path}")
         if status.st_size > text.MAX_TEXT or stat.S_ISLNK(status.st_mode):
@@ -134,19 +166,21 @@ class Restorer:
             return None
         return _Content(contents.describe(self.store, version.content)[0], version.mode, version.content)
 
-    def _merged(self, ours: _Content | None, before: Version | None, after: Version | None) -> _Content | None:
+    def _merged(self, ours: _Content | None, before: Version | None, after: Version | None) -> _Content:
         if not (ours and before and after):
-            return None
+            raise _Conflict
         mine = text.text_of(self.store, Version(ours.saved, ours.mode)) if ours.saved else ours.text
         base, theirs = text.text_of(self.store, after), text.text_of(self.store, before)
         result = None if mine is None or base is None or theirs is None else text.merged(base, mine, theirs)
-        return None if result is None else _Content(contents.digest_of([result]), ours.mode, text=result)
+        if result is None:
+            raise _Conflict
+        return _Content(contents.digest_of([result]), ours.mode, text=result)
 
-    def _conflict(self, change: Change, path: str, cause: Text) -> Outcome:
+    def _conflict(self, change: Change, path: str, cause: Text, *, needs_copy: bool = True) -> Outcome:
         """The file is left alone, and its old version put beside it."""
         versions = (each for claim in change.claims for each in [claim.step.before] if each)
         old = self._saved(next(versions, None))
-        if old is None or (not change.edits and self._status(path)):
+        if old is None or not (change.edits or needs_copy):
             return Outcome(Undone.CONFLICT, cause)
         copy = conflict_name(path, change.claims[0].step.at)
         while not self._is_folder(os.path.dirname(copy)):  # a file stands where its folder was
@@ -154,7 +188,7 @@ class Restorer:
         while (status := self._status(copy)) and not _is_same(self._on_disk(copy, status, change), old):
             copy = "{} 2{}".format(*os.path.splitext(copy))
         if status is None:
-            self._replace(copy, None, old)
+            self._replace(copy, None, old, lambda: None)
         return Outcome(Undone.CONFLICT, words.OLD_ONE_BESIDE(cause=cause, path=printable(copy)))
 
     def _is_folder(self, folder: str) -> bool:
@@ -166,9 +200,12 @@ class Restorer:
             return False
         return True
 
-    def _replace(self, path: str, status: os.stat_result | None, wanted: _Content | None) -> None:
+    def _replace(
+        self, path: str, status: os.stat_result | None, wanted: _Content | None, announce: Callable[[], None]
+    ) -> None:
         """The new file is written in `.trash`, so that one swap puts it in place and the old one there."""
         if wanted is None:
+            announce()
             move_to_trash(self.vault, path)
             return
         draft = free_place(self.vault, path)
@@ -179,6 +216,7 @@ class Restorer:
                 status and (status.st_ino, status.st_ctime_ns, status.st_size)
             ):
                 raise _SavedMeanwhile
+            announce()
             if status is None:
                 disk.move_within(self.vault, draft, path)
         except (OSError, _SavedMeanwhile):

@@ -47,6 +47,7 @@ def tell(
         with suppress(OSError, SerenoError):  # a board that cannot be written has its own alert
             tally = replace(tally, note=_write_note(store, writer, run, tally, changes))
     lost = [change for change in changes if change.how is How.REMOVED or change.path in emptied]
+    lost += [change for change in changes if change.path not in emptied and _is_overwritten_unsaved(store, change)]
     if cause := _cause_for_alert(store, lost, trashed, config.history.max_removed):
         message = writer.tidy(words.REMOVED_ALERT(counts=tally.files(), cause=cause))
         link = obsidian_link(config.vault, tally.note_name or run.job.title)
@@ -73,6 +74,7 @@ def _count(changes: list[Change], emptied: set[str]) -> Tally:
         counts[How.REMOVED],
         counts[How.CREATED],
         all(is_note(change.path) for change in changes),
+        sum(change.shared for change in changes),
     )
 
 
@@ -88,6 +90,15 @@ def _write_note(store: Store, writer: BoardWriter, run: Run, tally: Tally, chang
     return writer.create(f"{stem}.md", author.compose(job.title, job.run, tally, changes, caveat))
 
 
+def _is_overwritten_unsaved(store: Store, change: Change) -> bool:
+    """By its size, since a file that is only touched is not read to see that it is the same."""
+    new = change.edits[-1][1] if change.edits else None
+    if change.old is None or new is None:
+        return False
+    _, size, is_saved = contents.describe(store, change.old.content)
+    return not is_saved and size != contents.describe(store, new.content)[1]
+
+
 def _cause_for_alert(store: Store, lost: list[Change], trashed: Collection[str], max_removed: int) -> Text:
     def went_through_tool(change: Change) -> bool:
         return change.path in trashed or any(folder[:-1] in trashed for folder in folders_above(change.path))
@@ -95,7 +106,8 @@ def _cause_for_alert(store: Store, lost: list[Change], trashed: Collection[str],
     excused = {change.path for change in list(filter(went_through_tool, lost))[:MAX_TRASHED]}
     counted = [change for change in lost if change.path not in excused]
     unsaved = [each.path for each in counted if each.old and not contents.describe(store, each.old.content)[2]]
+    advice = words.HOW_TO_UNDO_SHARED if any(change.shared for change in counted) else words.HOW_TO_UNDO
     if unsaved:
         names = ", ".join(map(escape.printable, unsaved[:3]))
-        return joined([words.LOST_FOR_GOOD(what=counted_files(len(unsaved)), names=names), words.HOW_TO_UNDO])
-    return words.HOW_TO_UNDO if sum(is_note(change.path) for change in counted) > max_removed else ""
+        return joined([words.LOST_FOR_GOOD(what=counted_files(len(unsaved)), names=names), advice])
+    return advice if sum(is_note(change.path) for change in counted) > max_removed else ""

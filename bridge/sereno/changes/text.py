@@ -1,11 +1,15 @@
-"""The diff and the three-way merge of a file's versions, for those that are text."""
+"""The diff and the three-way merge of a file's versions, for those that are text.
 
-import difflib
+Both match lines by patience, since difflib can take minutes over a long note whose lines repeat.
+"""
+
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from merge3 import Merge3
+from patiencediff import PatienceSequenceMatcher, unified_diff
 
 from sereno.changes.change import Change
 from sereno.store import contents
@@ -13,6 +17,7 @@ from sereno.store.database import Store
 from sereno.store.steps import Version
 
 MAX_TEXT = 2 * 1024 * 1024
+_MATCHER: Any = PatienceSequenceMatcher  # the two libraries describe its type differently
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]"
 
 
@@ -50,7 +55,7 @@ def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     ending = b"\r\n" if b"\r\n" in ours else b"\n"
     sides = [_lines(side + ending if side and not side.endswith(b"\n") else side) for side in (base, ours, theirs)]
     lines: list[bytes] = []
-    for group in Merge3(sides[0], sides[1], sides[2]).merge_groups():
+    for group in Merge3(sides[0], sides[1], sides[2], sequence_matcher=_MATCHER).merge_groups():
         settled = _around(*map(list, group[1:])) if group[0] == "conflict" else group[1]
         if settled is None:
             return None
@@ -62,15 +67,16 @@ def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
 
 def _around(base: list[bytes], ours: list[bytes], theirs: list[bytes]) -> list[bytes] | None:
     """Lines that we only added next to their change are no conflict, though the library takes them for one."""
-    for start in range(len(ours) - len(base) + 1) if base else ():
-        if ours[start] == base[0] and ours[start : start + len(base)] == base:
-            return ours[:start] + theirs + ours[start + len(base) :]
-    return None
+    whole, part = b"\n" + b"".join(ours), b"\n" + b"".join(base)
+    if not base or part not in whole:
+        return None
+    start = whole.count(b"\n", 0, whole.index(part))
+    return ours[:start] + theirs + ours[start + len(base) :]
 
 
 def _unified(old: bytes, new: bytes) -> Iterator[str]:
     before, after = ([line.decode(errors="replace") for line in _lines(side)] for side in (old, new))
-    for line in islice(difflib.unified_diff(before, after, n=2), 2, None):
+    for line in islice(unified_diff(before, after, n=2, sequencematcher=_MATCHER), 2, None):
         yield re.sub(_CONTROL, "\ufffd", line.rstrip("\r\n"))
 
 

@@ -5,7 +5,13 @@ from contextlib import suppress
 from itertools import count
 
 from sereno.config.policy import TRASH
+from sereno.errors import SerenoError
 from sereno.system import disk
+from sereno.text.catalogue import changes as words
+
+
+class NoTrash(SerenoError):
+    """`.trash` is a file or a symbolic link."""
 
 
 def move_to_trash(vault: str, path: str) -> str:
@@ -17,6 +23,8 @@ def move_to_trash(vault: str, path: str) -> str:
 
 def free_place(vault: str, path: str) -> str:
     """The same path below `.trash`, with a number wherever a name is taken."""
+    if os.path.islink(f"{vault}/{TRASH}") or os.path.isfile(f"{vault}/{TRASH}"):
+        raise NoTrash(words.NO_TRASH)
     place, names = TRASH, path.split("/")
     for depth, name in enumerate(names, 1):
         stem, suffix = os.path.splitext(name)

@@ -10,6 +10,7 @@ from sereno.board.card import new_id
 from sereno.board.writer import BoardWriter
 from sereno.changes import claims
 from sereno.changes.change import Change, changes_from, folders_above
+from sereno.changes.intents import Intents
 from sereno.changes.restore import Outcome, Restorer, Undone, in_order
 from sereno.changes.vault_store import VaultStore
 from sereno.errors import SerenoError, did_you_mean
@@ -28,6 +29,7 @@ class NoSuchChange(SerenoError):
 class UndoReport(Struct, frozen=True):
     outcomes: list[tuple[Change, Outcome]]
     shared: list[Change]  # left, since they were not named
+    forgotten: int = 0  # runs whose changes are not kept
 
 
 class Undo:
@@ -43,7 +45,8 @@ class Undo:
         if is_watched:  # a run that is live must not take this for its own work
             self.vault_store.save(self.store, paths)
             claims.open_span(self.store, "undo", new_id(), paths, after_step=steps.last_id(self.store))
-        restorer, is_finished = Restorer(self.store, self.writer), True
+        intents = Intents(self.vault_store.home)
+        restorer, is_finished = Restorer(self.store, self.writer, intents), True
         for change in in_order(chosen):
             outcome = restorer.undo(change)
             if not change.is_folder:
@@ -58,6 +61,7 @@ class Undo:
             for folder in (change for change in chosen if change.is_folder and self.request.everything):
                 self._note(folder, Outcome(Undone.RESTORED))
         database.commit(self.store)
+        intents.forget({step for (step,) in self.store.execute("select step from undone")})
         return self._report() if is_finished else None
 
     def _open_changes(self) -> list[Change]:
@@ -97,7 +101,7 @@ class Undo:
                 by_name.setdefault(fold(path).removesuffix(".md").rpartition("/")[2], []).append(change)
         named: set[int] = set()
         for typed in map(os.fsdecode, self.request.paths):
-            path = os.path.normpath(typed).removeprefix(self.writer.board.vault + "/")
+            path = typed and os.path.normpath(typed).removeprefix(self.writer.board.vault + "/")
             alike = {each.path: each for each in by_name.get(fold(target(path)).removesuffix(".md"), [])}
             if path in by_path or len(alike) == 1:
                 named |= by_path[path] if path in by_path else set(alike.popitem()[1].steps)

@@ -14,12 +14,11 @@ from sereno.home import runs, undo_requests
 from sereno.home.folder import Home, inside_run
 from sereno.home.undo_requests import UndoRequest
 from sereno.operations import undo as undoing
-from sereno.operations.changes import Changed, changes_of
+from sereno.operations.changes import Changed, card_with_runs, changes_of
 from sereno.operations.late_changes import record_late
 from sereno.store import database
 from sereno.text.catalogue import changes as words
 from sereno.text.escape import one_line, printable
-from sereno.workspace.find_card import find_card
 from sereno.workspace.workspace import Workspace
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -31,12 +30,14 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 def changes(card: str, as_json: bool) -> None:
     """Show what a card's last round of runs changed in the vault."""
     workspace = Workspace.open(Home.find())
-    found = find_card(workspace, card)
+    found = card_with_runs(workspace, card)
     if not inside_run():
         record_late(workspace, database.TIMEOUT)
-    with changes_of(workspace, found) as (store, made):
+    with changes_of(workspace, found) as (store, made, forgotten):
         # All is read first, so that a pager does not keep the store from the runs.
         diffs = [] if as_json else [text.diff(store, change) for change in made]
+    if forgotten:
+        click.echo(str(words.RUNS_FORGOTTEN(count=forgotten)), err=True)
     if as_json:
         click.echo(msgspec.json.encode(list(map(Changed.of, made))))
         return
@@ -66,13 +67,13 @@ def undo(card: str, path: tuple[str, ...]) -> None:
     """
     gc.enable()
     workspace = Workspace.open(Home.find())
-    found = find_card(workspace, card)
+    found = card_with_runs(workspace, card)
     record_late(workspace, database.TIMEOUT)
     for earlier in undo_requests.waiting(workspace.home):  # which a kill has cut short
         if earlier.card == found.key:
             _finish(workspace, earlier)
     report = _finish(workspace, undoing.ask(workspace, found, path, words.BY_COMMAND))
-    if report and not (report.outcomes or report.shared):
+    if report and not (report.outcomes or report.shared or report.forgotten):
         click.echo(f"'{found.title}' has nothing left to undo.")
     raise SystemExit(int(bool(report and undoing.troubles(report))))
 

@@ -13,7 +13,9 @@ class Tally(Struct, frozen=True, omit_defaults=True):
     removed: int = 0
     created: int = 0
     only_notes: bool = True
+    shared: int = 0  # of those
     denials: int = 0
+    unrecorded: bool = False  # so the counts are not known
     note: str = ""  # the path of its changes note
 
     def __add__(self, later: "Tally") -> "Tally":
@@ -24,7 +26,9 @@ class Tally(Struct, frozen=True, omit_defaults=True):
             self.removed + later.removed,
             self.created + later.created,
             self.only_notes and later.only_notes,
+            self.shared + later.shared,
             self.denials + later.denials,
+            self.unrecorded or later.unrecorded,
             later.note or self.note,
         )
 
@@ -45,7 +49,9 @@ class Tally(Struct, frozen=True, omit_defaults=True):
         for sentence, count in counted:
             if count:
                 parts.append(sentence(what=count if parts else counted_files(count, only_notes=self.only_notes)))
-        return joined(parts, ", ") if parts else ""
+        if not parts:
+            return ""
+        return joined([joined(parts, ", "), words.OF_THEM_SHARED(count=self.shared) if self.shared else ""])
 
     def told(self, link: str) -> Text:
         """With a link to its changes note, if it has one, and its denials."""

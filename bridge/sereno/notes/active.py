@@ -5,26 +5,30 @@ Parsers differ, so where a construct is in doubt it counts as active.
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
 from sereno.notes.code import code_in
 
 _REMOTE = r"(?i)(?:https?|ftp|wss?|file):|[/\\]{2}"
+
 _IMAGE = re.compile(r"!++(?=\[)")
-_PLAIN_WIKI = re.compile(r"\[\[[^\[\]`<\\\n]*+\]\](?![(\[])")
-_PLAIN_ALT = re.compile(r"\[([^\[\]`<\\]*+)\](?:(\()|\[([^\[\]\\]*+)\](?!\()|(?!\[))")
-_DESTINATION = re.compile(r"[\s>]*+(?:<([^<>\n]*+)>|((?:\\.|[^\s()]|\([^\s()]*+\)|\()++))")
-_LABEL = re.compile(r"\[((?:[^\[\]\\]|\\.){1,999}+)\]:")
-_TAG = re.compile(r"""<([a-zA-Z][\w-]*+)((?:[\s/](?:"[^"]*+"|'[^']*+'|[^<>])*+)?)""")
-_ATTRIBUTE = re.compile(r"""([^\s=/"']++)\s*+=[\s>]*+("[^"]*+"?|'[^']*+'?|\S++)""")
-_TEMPLATE = re.compile(r"(?s)<%(?:(?!<%|%>).)*+(?:%>)?")
+_PLAIN_WIKI = re.compile(r"\[\[[^\[\]`<\\\n]*+\]\](?![(\[])")  # [[pic.png]]
+_PLAIN_ALT = re.compile(r"\[([^\[\]`<\\]*+)\](?:(\()|\[([^\[\]\\]*+)\](?!\()|(?!\[))")  # [alt](, [alt][label], [label]
+_DESTINATION = re.compile(r"[\s>]*+(?:<([^<>\n]*+)>|((?:\\.|[^\s()]|\([^\s()]*+\)|\()++))")  # after `](` or `]:`
+_LABEL = re.compile(r"\[((?:[^\[\]\\]|\\.){1,999}+)\]:")  # [label]:
+
+_TAG = re.compile(r"""<([a-zA-Z][\w-]*+)((?:[\s/](?:"[^"]*+"|'[^']*+'|[^<>])*+)?)""")  # <name and its attributes
+_ATTRIBUTE = re.compile(r"""([^\s=/"']++)\s*+=[\s>]*+("[^"]*+"?|'[^']*+'?|\S++)""")  # name="value"
+
+_TEMPLATE = re.compile(r"(?s)<%(?:(?!<%|%>).)*+(?:%>)?")  # <% code %>
 _FENCE = re.compile(
     r"(?is)(?P<fence>`{3,}+|~{3,}+)[ \t]*+(?P<language>dataviewjs|dataview|mermaid)\b.*?(?:(?P=fence)|\Z)"
 )
-_INLINE = re.compile(r"(?s)(?:`|<code[^<>]*+>|(?:```|~~~)[^\n`]*+\n)[\s>]*+(?P<sign>\$?=)[^`]*+")
-_BUILDS_EMBED = r"!\[|<[a-z]|\bembed\(|\bimg\b"
+_INLINE = re.compile(
+    r"(?s)(?:`|<code[^<>]*+>|(?:```|~~~)[^\n`]*+\n)[\s>]*+(?P<sign>\$?=)[^`]*+"
+)  # `$= code`, `= query`
 _RENDERED_FENCES = ("mermaid", "dataview", "ad-")
 
 
@@ -48,7 +52,14 @@ def active_in(text: str) -> list[Active]:
     return [*embeds, *_scripts(text)]
 
 
-def made_inert(text: str, found: list[Active]) -> str:
+def inert(text: str, choose: Callable[[Active], bool] = lambda _: True) -> str:
+    """Making one thing inert can uncover another, such as a tag inside a tag."""
+    while chosen := list(filter(choose, active_in(text))):
+        text = _changed(text, chosen)
+    return text
+
+
+def _changed(text: str, found: list[Active]) -> str:
     parts, position = [], 0
     for each in sorted(found, key=lambda each: each.start):
         if each.start >= position:
@@ -99,11 +110,19 @@ def _scripts(text: str) -> Iterator[Active]:
     for found in _TEMPLATE.finditer(text):
         yield Active(True, (found[0],), found.start(), found.start() + 1, "&lt;")
     for found in _FENCE.finditer(text):
-        if found["language"].lower() == "dataviewjs" or re.search(_BUILDS_EMBED, re.sub(r"<br ?/?>", "", found[0])):
+        language = found["language"].lower()
+        has_image = language == "mermaid" and re.search(r"\bimg\W*:", found[0])
+        if language == "dataviewjs" or has_image or (language == "dataview" and _builds_embed(found[0])):
             yield Active(True, (found[0],), *found.span("language"), "text")
     for found in _INLINE.finditer(text):
-        if found["sign"] == "$=" or re.search(_BUILDS_EMBED, found[0]):
+        if found["sign"] == "$=" or _builds_embed(found[0]):
             yield Active(True, (found[0],), *found.span("sign"), f"({found['sign']})")
+
+
+def _builds_embed(query: str) -> bool:
+    """Only its strings can hold markup."""
+    strings = re.findall(r'"((?:[^"\\]|\\.)*+)"', query)
+    return "embed(" in query or any(re.search(r"!\[|^!$|<(?!/?(?:br|b|i|em|strong) ?/?>)", each) for each in strings)
 
 
 def _destination(text: str, position: int) -> str:

@@ -1,21 +1,24 @@
 """Keeps a note's links true when files move, as Obsidian does. Only a link's target is ever changed."""
 
+import json
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from urllib.parse import quote, unquote
 
-from sereno.notes.code import body_start, code_in
+from sereno.notes.code import body_start, code_in, is_in
 from sereno.notes.links import FileList
 from sereno.text.vocabulary import fold
 
-_LINK = re.compile(
-    r"(?<!\\)\[\[ *(?P<wiki>[^\[\]\n|#]{1,1000}?) *(?=(?:\\?\||#)[^\n]{0,2000}?\]\]|\]\])"
-    r"|(?:\]\(\s{0,20}|^ {0,3}\[[^\[\]^\n][^\[\]\n]*+\]: *+)"
-    r"(?:<(?P<angled>[^<>\n#]++)|(?P<plain>(?:[^\s()#<]|\([^\s()]*+\))++))",
-    re.MULTILINE,
-)
-_CANVAS_FILE = re.compile(r'("(?:file|background)"\s*:\s*")((?:[^"\\]|\\.)*+)')
+# [[Note]], [[Note#Part]], [[Note|shown]], and [[Note\|shown]] in a table
+_WIKI = re.compile(r"(?<!\\)\[\[ *(?P<wiki>[^\[\]\n|#]{1,1000}?) *(?=(?:\\?\||#)[^\n]{0,2000}?\]\]|\]\])")
+_TARGET = r"(?:<(?P<angled>[^<>\n#]++)(?:#[^<>\n]*+)?>|(?P<plain>(?:[^\s()#<]|\([^\s()]*+\))++)(?:#[^\s)]*+)?)"
+# [shown](My%20note.md#Part) and [shown](<My note.md>)
+_INLINE = re.compile(rf"(?<!\\)\]\(\s{{0,20}}{_TARGET}")
+# [label]: Note.md "title", alone on its line
+_DEFINITION = re.compile(rf"""(?m)^[ >]*+\[[^\[\]^\n][^\[\]\n]*+\]: *+{_TARGET}(?: ++["'(].*)?[ \t\r]*$""")
+_CANVAS_STRING = re.compile(r'("(file|background|text)"\s*:\s*)("(?:[^"\\]|\\.)*+")')
 
 
 class Relinker:
@@ -32,29 +35,32 @@ class Relinker:
         """`source` is where the note was before the moves."""
         if source not in self.moves and not any(map(fold(text).__contains__, self._words)):
             return text
-        if source.endswith(".canvas"):
-            return self._in_canvas(text, source)
-        edits = list(self._edits(text, source)) if "[" in text else []
-        code = code_in(text) if edits else []
-        for start, end, target in reversed(edits):
-            if not any(each.start <= start < each.end for each in code):
-                text = text[:start] + target + text[end:]
-        return text
+        return self._in_canvas(text, source) if source.endswith(".canvas") else self._in_note(text, source)
+
+    def _in_note(self, text: str, source: str) -> str:
+        edits = sorted(self._edits(text, source)) if "[" in text else []
+        code, parts, position = code_in(text) if edits else [], [], 0
+        for start, end, target in edits:
+            if start >= position and not is_in(code, start):
+                parts += [text[position:start], target]
+                position = end
+        return "".join([*parts, text[position:]])
 
     def _in_canvas(self, text: str, source: str) -> str:
         """A canvas names files by their whole paths, and its text cards hold links as a note does."""
 
         def followed(found: re.Match[str]) -> str:
-            return found[1] + self.moves.get(found[2], found[2])
+            with suppress(ValueError):
+                old = json.loads(found[3])
+                new = self._in_note(old, source) if found[2] == "text" else self.moves.get(old, old)
+                return found[0] if new == old else found[1] + json.dumps(new, ensure_ascii=False)
+            return found[0]
 
-        text = _CANVAS_FILE.sub(followed, text)
-        for start, end, target in reversed(list(self._edits(text, source))):
-            text = text[:start] + target + text[end:]
-        return text
+        return _CANVAS_STRING.sub(followed, text)
 
     def _edits(self, text: str, source: str) -> Iterator[tuple[int, int, str]]:
         body = body_start(text)
-        for link in _LINK.finditer(text):
+        for link in (each for pattern in (_WIKI, _INLINE, _DEFINITION) for each in pattern.finditer(text)):
             style = link.lastgroup or ""
             written = link[style]
             # In a header, a link in single quotes has its apostrophes doubled.

@@ -12,6 +12,7 @@ from sereno.errors import SerenoError
 from sereno.home import runs
 from sereno.home.runs import Run
 from sereno.notes import whole
+from sereno.notes.active import inert
 from sereno.notes.edit import Edit, apply
 from sereno.operations.agent import current_run
 from sereno.operations.user import existing_profile
@@ -32,6 +33,9 @@ def add(workspace: Workspace, title: str, text: str = "", profile: str = "") -> 
         {Field.PROFILE: existing_profile(workspace, profile).name} if profile else {}
     )
     instructions = escape.prose(workspace.redact(text if text.strip() else title)).strip("\n")
+    runner = workspace.config.runners.get(run.job.runner) if run else None
+    if runner and runner.is_model and not runner.trust_vault:  # no save looks at cards, so the run's end would miss it
+        instructions = inert(instructions, lambda found: found.is_script or not runner.has_network)
     content = whole.compose({field.spelled(workspace.language): value for field, value in fields.items()}, instructions)
     with writer.locked():
         path = _free_path(workspace, name)

@@ -19,6 +19,7 @@ from sereno.operations.agent import current_run
 from sereno.system import disk
 from sereno.text import times
 from sereno.text.escape import one_line, printable
+from sereno.text.vocabulary import fold
 from sereno.workspace.workspace import Workspace
 
 MAX_RECENT = 500
@@ -122,6 +123,9 @@ def _source(workspace: Workspace, typed: str) -> str:
         path = _writable(workspace, f"{path}.md")
     if not os.path.lexists(f"{vault}/{path}"):
         raise SerenoError(printable(f"There is no {path}. Give its path from the vault's root."))
+    for contract in workspace.profiles.contracts.values():
+        if fold(f"{contract.folder}/").startswith(fold(f"{path}/")):
+            raise SerenoError(f"The contract '{contract.name}' names that folder, so only the owner may move it.")
     policy = _policy(workspace)
     for folder, folders, names in os.walk(f"{vault}/{path}") if not os.path.islink(f"{vault}/{path}") else ():
         held = (f"{folder}/{name}" for name in (*folders, *names) if name != ".DS_Store")
@@ -141,9 +145,13 @@ def _target(workspace: Workspace, source: str, to: str) -> str:
         to = os.path.join("." if to == "/" else to, name)
     elif is_note(name) and os.path.isfile(f"{vault}/{source}") and not is_note(os.path.basename(to)):
         to += ".md"
+    elif os.path.isfile(f"{vault}/{source}") and os.path.splitext(name)[1] and not os.path.splitext(to)[1]:
+        raise SerenoError("The new name lacks the file's ending. Give it one; or, for a new folder, end it with `/`.")
     target = _writable(workspace, to)
     if f"{target}/".startswith(f"{source}/"):
         raise SerenoError(printable(f"{source} cannot be moved onto itself or into itself."))
+    if os.path.islink(f"{vault}/{source}") and os.path.dirname(source) != os.path.dirname(target):
+        raise SerenoError("That is a symbolic link, which another folder could leave leading nowhere. Leave it there.")
     for part in set(target.split("/")) - set(source.split("/")):
         if re.search(_UNLINKABLE, part):
             raise SerenoError('No link can lead to such a name. Leave out \\ : * ? " < > | # ^ [ ] and outer spaces.')

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from msgspec.structs import replace
+
 from sereno.board.card import Card
 from sereno.changes.boxes import with_outcomes
+from sereno.changes.change import How
 from sereno.changes.restore import Outcome, Undone
 from sereno.changes.undo import Undo, UndoReport
 from sereno.errors import SerenoError
@@ -14,7 +17,7 @@ from sereno.home import runs, undo_requests
 from sereno.home.tally import counted_files
 from sereno.home.undo_requests import UndoRequest
 from sereno.notes.edit import Edit
-from sereno.operations.changes import last_round, require_kept
+from sereno.operations.changes import count_forgotten, last_round
 from sereno.store.database import StoreBusy
 from sereno.text.catalogue import changes as words
 from sereno.text.escape import printable
@@ -45,7 +48,7 @@ def carry_out(workspace: Workspace, request: UndoRequest, seconds: float, timeou
     """Work on it for about `seconds`. None if it is not finished. A request that is refused is dropped."""
     try:
         with workspace.store.opened(timeout) as store:
-            require_kept(workspace, store, request.title, request.runs)
+            forgotten = count_forgotten(workspace, store, request.title, request.runs)
             report = Undo(workspace.store, store, workspace.writer, request).work(seconds)
     except StoreBusy:
         return None
@@ -53,6 +56,7 @@ def carry_out(workspace: Workspace, request: UndoRequest, seconds: float, timeou
         workspace.home.delete(request.file)
         raise
     if report is not None:
+        report = replace(report, forgotten=forgotten)
         _tell(workspace, request, report)
         workspace.home.delete(request.file)
         workspace.home.ring("dispatcher")  # its card may be waiting to run again
@@ -60,11 +64,12 @@ def carry_out(workspace: Workspace, request: UndoRequest, seconds: float, timeou
 
 
 def troubles(report: UndoReport) -> list[Message]:
-    return [
+    left = [
         words.LEFT_ALONE(path=printable(change.path), cause=outcome.detail)
         for change, outcome in report.outcomes
         if outcome.result in (Undone.CONFLICT, Undone.FAILED)
     ]
+    return [words.RUNS_FORGOTTEN(count=report.forgotten), *left] if report.forgotten else left
 
 
 def sentences(report: UndoReport, limit: int) -> Iterator[Text]:
@@ -94,7 +99,8 @@ def _tell(workspace: Workspace, request: UndoRequest, report: UndoReport) -> Non
         return
     line = words.UNDONE(how=request.how, outcome=joined(sentences(report, _SHOWN), "; "))
     log_on_card(workspace, request.card, line)
-    if troubles(report) and request.how != words.BY_COMMAND:
+    is_short = troubles(report) or any(change.how is not How.CREATED for change in report.shared)
+    if is_short and request.how != words.BY_COMMAND:
         undo_requests.notify(workspace.home, workspace.config.vault, request, workspace.writer.tidy(line))
     boxes = {
         step: (outcome.result is not Undone.FAILED, workspace.words(_beside_box(outcome)))

@@ -21,6 +21,11 @@ class Status(NamedTuple):
     mtime: int
     ctime: int  # 0 for a file that must be read again
 
+    @property
+    def identity(self) -> tuple[int, int, int]:
+        """What a rename keeps, and a write changes."""
+        return self.inode, self.size, self.mtime
+
 
 Files = dict[str, tuple[int, int, int, int, int]]  # by name; plain tuples, since there may be very many
 

@@ -12,6 +12,17 @@ _FOR_FILES, _FOR_ALL = 0.8, 0.9
 _ROW = 150  # about what each file takes besides its content
 _SPARE_DISK = 100 * 10**6  # that an attachment must leave free
 
+# Conditions on the table of contents.
+_ONLY_IN_VAULT = "files > 0 and steps = 0"
+_HELD_BY_LIVE_RUNS = """files = 0 and id in (
+    with live as (select * from steps where id > (select min(after_step) from runs where ended is null))
+    select before from live union select after from live
+)"""
+
+
+def _attachments_over(size: int) -> str:
+    return f"{_ONLY_IN_VAULT} and not is_note and size > {size}"
+
 
 class Room:
     def __init__(self, store: Store, max_size: int, folder: str, new_files: int = 0) -> None:
@@ -25,32 +36,37 @@ class Room:
         return size < self._refused[is_note] and size <= self.max_size * (4 if is_note else _FOR_FILES)
 
     def take(self, size: int, is_note: bool) -> bool:
-        """Make room for a content of a file that is in the vault now. Returns whether there is."""
+        """Make room for a content of a file that is in the vault now. If that cannot be done, nothing gives way."""
         self._promised = max(0, self._promised - _ROW // 2)
-        fits = size < self._refused[is_note] and self._make(size + self._promised, size, is_note)
-        if fits and self._held is not None:
+        needed, lesser = size + self._promised, 0 if is_note else size
+        if size >= self._refused[is_note] or not (is_note or disk.free_space(self.folder) >= size + _SPARE_DISK):
+            return False
+        if database.used(self.store) + needed > self.max_size * _FOR_FILES:
+            excess = self._held_by_files() + needed - self.max_size * _FOR_FILES
+            if not (self._could_free(excess, needed, lesser, is_note) and self._free(excess, needed, lesser)):
+                self._refused[is_note] = size
+                return False
+        if self._held is not None:
             self._held += size + _ROW
-        if not fits:
-            self._refused[is_note] = min(size, self._refused[is_note])
-        return fits
+        return True
 
     def fit(self) -> None:
         """After `max_size` has been lowered."""
-        self._leave_out_largest(self._held_by_files() - self.max_size * _FOR_FILES, "not is_note")
-        self._leave_out_largest(self._held_by_files() - self.max_size * _FOR_ALL, "true")
+        self._leave_out_largest(self._held_by_files() - self.max_size * _FOR_FILES, _attachments_over(0))
+        self._leave_out_largest(self._held_by_files() - self.max_size * _FOR_ALL, _ONLY_IN_VAULT)
         self._forget_runs_until(self.max_size * _FOR_ALL)
 
-    def _make(self, needed: int, size: int, is_note: bool) -> bool:
-        if not is_note and disk.free_space(self.folder) < size + _SPARE_DISK:
+    def _could_free(self, excess: float, needed: int, lesser: int, is_note: bool) -> bool:
+        """`excess` is by how much the vault's files would pass their share. Attachments over `lesser` give way."""
+        given_up = min(excess, self._total(_attachments_over(lesser))) if excess > 0 else 0
+        if excess - given_up > (self.max_size * (_FOR_ALL - _FOR_FILES) if is_note else 0):
             return False
-        if database.used(self.store) + needed <= self.max_size * _FOR_FILES:
+        if database.used(self.store) + needed <= self.max_size * _FOR_ALL:
             return True
-        lesser = f"not is_note and size > {0 if is_note else size}"
-        excess = self._held_by_files() + needed - self.max_size * _FOR_FILES
-        allowance = self.max_size * (_FOR_ALL - _FOR_FILES) if is_note else 0
-        if excess > 0 and excess - allowance > self._total(f"files > 0 and steps = 0 and {lesser}"):
-            return False
-        self._leave_out_largest(excess, lesser)
+        return self._held_by_files() + self._total(_HELD_BY_LIVE_RUNS) + needed - given_up <= self.max_size * _FOR_ALL
+
+    def _free(self, excess: float, needed: int, lesser: int) -> bool:
+        self._leave_out_largest(excess, _attachments_over(lesser))
         return self._forget_runs_until(self.max_size * _FOR_ALL - needed)
 
     def _held_by_files(self) -> int:
@@ -65,7 +81,7 @@ class Room:
         return int(self.store.execute(f"select total(stored) from contents where {condition}").fetchone()[0])
 
     def _leave_out_largest(self, excess: float, condition: str) -> None:
-        statement = f"select id, stored from contents where stored and files > 0 and steps = 0 and {condition}"
+        statement = f"select id, stored from contents where stored and {condition}"
         for content, stored in self.store.execute(f"{statement} order by size desc").fetchall() if excess > 0 else ():
             contents.leave_out(self.store, content)
             self._held = self._held_by_files() - stored

@@ -72,7 +72,7 @@ class Save:
         self._began, self._number = time.time_ns(), steps.last_id(store) + 1
         self._is_wanted = bool(store.execute("select 1 from runs where ended is null").fetchone())  # its steps
         self._room, self._progress = Room(store, max_size, home), Progress(0, 0)
-        self._large: dict[tuple[int, ...], int] = {}
+        self._large: dict[tuple[int, int, int], int] = {}  # by identity
 
     def run(self, only: Collection[str] | None = None) -> None:
         """With `only`, just the files directly in those folders."""
@@ -119,8 +119,8 @@ class Save:
     def _fresh_files(self, folder: _Folder) -> Iterator[tuple[str, Status, _Folder]]:
         files, old = folder.files or {}, folder.old_files
         for name in old.keys() - files.keys():
-            if old[name][2] > contents.CHUNK:  # so that a large file that is moved need not be read again
-                self._large[old[name][1:4]] = folder.ids[name]
+            if Status(*old[name]).size > contents.CHUNK:  # so that a large file that is moved need not be read again
+                self._large[Status(*old[name]).identity] = folder.ids[name]
         yield from (
             (folder.path + name, Status(*status), folder) for name, status in files.items() if old.get(name) != status
         )
@@ -129,8 +129,8 @@ class Save:
         name, files = path.rpartition("/")[2], folder.files or {}
         old = Status(*folder.old_files[name]) if name in folder.old_files else None
         before = Version(folder.ids[name], old.mode) if old else None
-        unread = before.content if before and old and old[1:4] == status[1:4] else None
-        content = self._large.get(status[1:4]) or self._content_of(path, status, unread)
+        unread = before.content if before and old and old.identity == status.identity else None
+        content = self._large.get(status.identity) or self._content_of(path, status, unread)
         if content is None:  # it changed under the read, so the next save tries again
             files.pop(name)
             files.update({name: old._replace(ctime=0)} if old else {})
@@ -152,17 +152,17 @@ class Save:
         except OSError:
             pass  # `doctor` names it
         self._progress.size_done += status.size
-        digest = contents.stand_in_digest(*status[1:4])
+        digest = contents.stand_in_digest(*status.identity)
         known = contents.find(self.store, digest)
         return if_unread or (known[0] if known else contents.add(self.store, digest, status.size, note))
 
-    def _read(self, file: str, status: Status, note: bool, if_left_out: int | None) -> int:
+    def _read(self, file: str, status: Status, note: bool, if_unread: int | None) -> int:
         """A small file is read once. A large one is read twice, and so never held."""
         held = list(self._chunks(file)) if status.size <= (MAX_NOTE_BYTES if note else contents.CHUNK) else None
         digest = contents.digest_of(self._chunks(file) if held is None else held)
         content, is_saved = contents.find(self.store, digest) or (0, False)
-        if not content and if_left_out and not contents.describe(self.store, if_left_out)[2]:
-            content = if_left_out
+        if not content and if_unread and not contents.describe(self.store, if_unread)[2]:
+            content = if_unread
         if is_saved:
             return content
         packed = None if held is None else list(map(contents.pack, held))
@@ -231,7 +231,7 @@ class Save:
             file, note = f"{self.scope.vault}/{path}", is_note(path, status.size)
             with suppress(OSError):
                 now = os.lstat(file)
-                is_same = (now.st_ino, now.st_size, now.st_mtime_ns) == status[1:4]
+                is_same = (now.st_ino, now.st_size, now.st_mtime_ns) == status.identity
                 if is_same and not contents.describe(self.store, content)[2] and listing.is_on_disk(file, status):
                     next(contents.chunks_of(file), None)  # before anything gives way to it
                     if room.take(status.size, note):

@@ -17,6 +17,10 @@ if TYPE_CHECKING:  # an agent's commands never search, and need not load it
     from sereno.index.scan import Index
 
 
+class NoSuchCard(SerenoError):
+    """No card on the board has that id, title or path."""
+
+
 def find_card(workspace: Workspace, reference: str) -> Card:
     """By id, title or path. An open card comes before a closed one."""
     path = os.path.abspath(reference).removeprefix(workspace.config.vault + "/")
@@ -62,7 +66,7 @@ def _search(workspace: Workspace, reference: str) -> list[Card]:
         found = _lookup(index, reference)
     if not found:
         near = did_you_mean(reference, [card.title for card in index.open][:2000])
-        raise SerenoError(f"There is no card '{reference}'.{near or ' See `sereno list`.'}")
+        raise NoSuchCard(f"There is no card '{reference}'.{near or ' See `sereno list`.'}")
     still_open = [card for card in found if card.column is not Column.DONE]
     return still_open or [max(found, key=lambda card: card.last_change)]
 

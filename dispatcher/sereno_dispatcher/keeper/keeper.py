@@ -130,14 +130,17 @@ class Keeper:
             self.transcript = Transcript(self.run.path(runs.TRANSCRIPT), self.workspace.redact.secrets)
             agent = self._spawn(start)
         self.began, self.clerk = time.monotonic(), Clerk(self.workspace, self.door, self.stream)
+        self._show_life()
         self.run.save(runs.STARTED, Started(agent.pid, boot_id(), os.getpid()))
         cause, look_after_orphans = None, partial(_bury_orphans, agent.pid) if adopts else self._follower(agent.pid)
         while agent.poll() is None and (cause := self._reason_to_stop()) is None:
             self._relay(_GLANCE, bell, self.door.pipe)
             self._stay_awake()
+            self._show_life()
             look_after_orphans()
         seconds = time.monotonic() - self.began
         dead = self._end(agent, adopts)
+        self._show_life()
         self.transcript.close()
         self._follow_stream(is_over=True)
         self.clerk.finish()
@@ -157,6 +160,11 @@ class Keeper:
                 last = time.monotonic()
 
         return follow
+
+    def _show_life(self) -> None:
+        """Should this process be killed, what changes in the vault much later is not the run's alone."""
+        with suppress(OSError):
+            os.utime(self.run.path(runs.LOCK))
 
     def _on_signal(self, number: int, _frame: object) -> None:
         self.told_to_stop |= number != signal.SIGCHLD

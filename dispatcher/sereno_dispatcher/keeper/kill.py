@@ -61,8 +61,8 @@ def end_all(run: Run, timeout: float, *, descendants: bool = False) -> bool:
     return False
 
 
-def boot_time() -> float:
-    return psutil.boot_time()
+def is_any_alive(run: Run) -> bool:
+    return bool(_alive(run, descendants=False))
 
 
 def _alive(run: Run, descendants: bool) -> set[psutil.Process]:

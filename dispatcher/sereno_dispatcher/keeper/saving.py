@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from sereno.config.policy import Policy
 from sereno.errors import SerenoError
@@ -23,9 +24,10 @@ _MANY_FILES, _MANY_BYTES, _LONG = 5000, 200 * 10**6, 10.0  # past any of these, 
 def save_vault(workspace: Workspace, run: Run, launch: Launch, check: Callable[[], None]) -> Invocation:
     """`check` is called all the while, and raises to give up."""
     protected, runner = [], launch.config.runners[run.job.runner]
-    if workspace.recorder:
-        protected = workspace.recorder.begin(ADAPTERS[runner.kind].stubs, _Meter(workspace, run, check))
     policy = Policy.of(runner, launch.config, launch.home)
+    if workspace.recorder:
+        stubs_for = partial(ADAPTERS[runner.kind].stubs, policy)
+        protected = workspace.recorder.begin(stubs_for, _Meter(workspace, run, check))
     return Invocation(runner, policy, launch.environment, run.root, launch.model, run.job.cost_cap, protected)
 
 
@@ -42,7 +44,9 @@ class _Meter:
         if now - self._checked > 0.2:
             self._checked = now
             self.check()
-        if progress and progress.files:
+        if progress is None:  # it is waiting for its turn
+            self._began = now
+        elif progress.files:
             is_long = progress.files >= _MANY_FILES or progress.size >= _MANY_BYTES or now - self._began > _LONG
             share = (progress.files_done / progress.files + min(1, progress.size_done / max(progress.size, 1))) / 2
             if is_long and int(share * 4) > self._quarter:

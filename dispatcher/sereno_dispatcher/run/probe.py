@@ -3,17 +3,29 @@
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 
 from sereno.config.load import load_config
 from sereno.config.policy import Policy
 from sereno.errors import SerenoError, explain
 from sereno.home.folder import Home
 from sereno.home.runs import DOOR, Job
+from sereno.store import listing
 from sereno.workspace.workspace import Workspace
 from sereno_dispatcher.run.environment import environment
 from sereno_dispatcher.runners.adapter import Invocation
 from sereno_dispatcher.runners.door_programs import provide_sereno
 from sereno_dispatcher.runners.kinds import ADAPTERS
+
+
+def _protected_in(vault: str, folder: str = "") -> Iterator[str]:
+    """A run has these from its save."""
+    with suppress(OSError):
+        found = listing.read(f"{vault}/{folder}"[:-1])
+        yield from (folder + name for name in found.protected)
+        for name in found.folders:
+            yield from _protected_in(vault, f"{folder}{name}/")
 
 
 def probe(home: Home, name: str) -> None:
@@ -23,7 +35,10 @@ def probe(home: Home, name: str) -> None:
     with tempfile.TemporaryDirectory(dir=home.root) as folder:
         os.mkdir(f"{folder}/{DOOR}")
         policy = Policy.of(runner, workspace.config, home.root)
-        invocation = Invocation(runner, policy, environment(workspace, runner, job, folder), folder)
+        protected = list(_protected_in(policy.vault))
+        invocation = Invocation(
+            runner, policy, environment(workspace, runner, job, folder), folder, protected=protected
+        )
         ADAPTERS[runner.kind].probe(invocation, thorough=True)
 
 

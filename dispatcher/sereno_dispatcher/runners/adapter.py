@@ -134,7 +134,9 @@ class Stream(ABC):
 
 
 class Adapter(ABC):
-    stubs: tuple[str, ...] = ()  # where its sandbox puts an empty file or folder, if the vault has none
+    def stubs(self, policy: Policy, protected: list[str]) -> list[str]:
+        """Where in the vault its sandbox puts an empty file or folder, if nothing is there."""
+        return []
 
     @abstractmethod
     def prepare(self, invocation: Invocation) -> Start:

@@ -12,6 +12,7 @@ ONE_NOTE = Message("1 note", "1 nota")
 NOTES = Message("{count} notes", "{count} notas")
 ONE_FILE = Message("1 file", "1 archivo")
 FILES = Message("{count} files", "{count} archivos")
+OF_THEM_SHARED = Message("({count} of them shared)", "({count} de ellos compartidos)")
 ONE_DENIAL = Message("1 denial", "1 denegación")
 DENIALS = Message("{count} denials", "{count} denegaciones")
 SEE_NOTE = Message("{counts}: see {link}", "{counts}: mira {link}")
@@ -40,14 +41,18 @@ EMPTIED_FILE = Message("emptied", "vaciado")
 SHARED = Message("(shared)", "(compartido)")
 NOT_SAVED = Message("(was not saved)", "(no estaba guardado)")
 MORE_FILES = Message(
-    "{count} more do not fit here. Ticking `undo` covers them too, and `sereno changes` lists them.",
-    "No caben otros {count}. Marcar `deshacer` también los incluye, y `sereno changes` los muestra.",
+    "{count} more do not fit here. Ticking `undo` covers those that are not shared, and `sereno changes` lists them.",
+    "No caben otros {count}. Marcar `deshacer` incluye los no compartidos, y `sereno changes` los muestra.",
 )
 
 # The alert
 REMOVED_ALERT = Message("It {counts}. {cause}", "Su ejecución {counts}. {cause}")
 HOW_TO_UNDO = Message(
     "To take it back, tick `undo` in its changes note.", "Para revertirlo, marca `deshacer` en su nota de cambios."
+)
+HOW_TO_UNDO_SHARED = Message(
+    "A shared change may be yours or another run's. To take one back, tick its own box in the changes note.",
+    "Un cambio compartido puede ser tuyo o de otra ejecución. Para revertirlo, marca su casilla en la nota de cambios.",
 )
 LOST_FOR_GOOD = Message(
     "Sereno had no copy of {what}, so look in your backups: {names}.",
@@ -101,6 +106,14 @@ WAS_NOT_SAVED = Message(
     "su versión anterior no estaba guardada; busca en `.trash` y en tus copias de seguridad",
 )
 SAVED_COPY_DAMAGED = Message("its saved copy is damaged", "su copia guardada está dañada")
+RUNS_FORGOTTEN = Message(
+    "attempts whose changes are not kept, and so are not covered: {count}",
+    "intentos cuyos cambios no se conservan, y que quedan fuera: {count}",
+)
+NO_TRASH = Message(
+    "`.trash` is a symbolic link or a file. Make it a folder",
+    "`.trash` es un enlace simbólico o un archivo. Hazlo carpeta",
+)
 NOT_UNDONE = Message("the undo failed: {cause}", "no se ha podido deshacer: {cause}")
 UNREADABLE_NOTE = Message(
     "its boxes cannot be read, so nothing is undone: {cause}",

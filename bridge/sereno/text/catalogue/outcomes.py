@@ -34,6 +34,10 @@ DENIED_USE_TOOLS = Message(
     "A model speaks through Sereno's tools. Have the profile name those, and not `sereno` commands.",
     "Un modelo habla con las herramientas de Sereno. Nómbralas en el perfil, en vez de comandos `sereno`.",
 )
+DENIED_WITHOUT_APPROVAL = Message(
+    'To permit it, add to its `args`: "-c", \'mcp_servers.{server}.default_tools_approval_mode="approve"\'',
+    'Para permitirlo, añade a sus `args`: "-c", \'mcp_servers.{server}.default_tools_approval_mode="approve"\'',
+)
 DENIED_BY_CLI = Message(
     "The runner allows it, and the CLI refused it by a rule of its own. `sereno show` has its words.",
     "El ejecutor lo permite, y la CLI lo rechazó por una regla propia. `sereno show` muestra lo que dijo.",
@@ -96,6 +100,10 @@ TOO_MANY_PROTECTED = Message(
     "the vault has over {count} dot-paths, such as {path}, each of which Codex guards. Move them, or use Claude Code",
     "el vault tiene más de {count} rutas con punto, como {path}, y Codex debe proteger cada una. Sácalas, o usa "
     "Claude Code",
+)
+NAME_IS_PATTERN = Message(
+    "Codex cannot guard {path}, since it takes * ? [ and ] for a pattern. Rename that folder, or use Claude Code",
+    "Codex no puede proteger {path}, porque toma * ? [ y ] por un patrón. Renombra esa carpeta, o usa Claude Code",
 )
 LINKED_CONFIG = Message(
     "{name} is a symbolic link, which Codex's sandbox cannot guard. Make it a folder, or use Claude Code",

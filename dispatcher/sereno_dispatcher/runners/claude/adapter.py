@@ -56,7 +56,14 @@ class Claude(ModelAdapter):
         tools = dict.fromkeys([*_TOOLS, *(rule.partition("(")[0] for rule in runner.allow if "__" not in rule)])
         servers = {"mcpServers": {"sereno": tools_server(invocation.environment)}}
         words = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]
-        words += ["--tools", ",".join(tools), "--allowedTools", *allowed, "--disallowedTools", *_denied(invocation)]
+        words += [
+            "--tools",
+            ",".join(tools),
+            "--allowedTools",
+            *allowed,
+            "--disallowedTools",
+            *_denied(invocation, "."),
+        ]
         words += [word for folder in runner.add_dirs for word in ("--add-dir", folder)]
         words += ["--mcp-config", msgspec.json.encode(servers).decode()]
         words += (
@@ -65,9 +72,14 @@ class Claude(ModelAdapter):
             else ["--setting-sources=", "--strict-mcp-config"]
         )
         words += ["--model", invocation.model] if invocation.model else []
+        # The rules above start at the working folder, which a `cd` moves. These do not, and may hold any character.
+        vault = f"/{literal(policy.vault)}"
+        own = _hooks(policy.home) | {
+            "permissions": {"allow": [f"Edit({vault}/**)"], "deny": _denied(invocation, vault)}
+        }
         # In a file, since a helper's command may hold a key, and anybody can read a command line.
         files = RecordFolder(f"{invocation.folder}/{CLI_FILES}")
-        files.save("settings.json", {key: owners[key] for key in _CARRIED if key in owners} | _hooks(policy.home))
+        files.save("settings.json", {key: owners[key] for key in _CARRIED if key in owners} | own)
         words += ["--settings", files.path("settings.json"), "--max-budget-usd", f"{invocation.cost_cap:g}"]
         environment = _login_variables(invocation, owners) | invocation.environment
         return Start([*runner.command, *words, *runner.args], environment | _SWITCHES)
@@ -89,15 +101,15 @@ class Claude(ModelAdapter):
         return super().unavailability(exit, report)
 
 
-def _denied(invocation: Invocation) -> list[str]:
+def _denied(invocation: Invocation, vault: str) -> list[str]:
     policy = invocation.policy
-    hidden = [f"./{where}{OBSIDIAN}*{inside}" for where in ("", "**/") for inside in ("", "/**")]
+    hidden = [f"{vault}/{where}{OBSIDIAN}*{inside}" for where in ("", "**/") for inside in ("", "/**")]
     if not any(is_inside(folder, policy.home) for folder in policy.add_dirs):
         hidden.append(f"/{literal(policy.home)}/**")
     read_only = [f"{literal(policy.board)}/**", ".*", ".*/**", "**/.*", "**/.*/**"]
     read_only += [f"{where}{name}" for name in INSTRUCTION_FILES for where in ("", "**/")]
     return [f"{verb}({path})" for path in hidden for verb in ("Read", "Edit")] + [
-        f"Edit(./{each})" for each in read_only
+        f"Edit({vault}/{each})" for each in read_only
     ]
 
 

@@ -17,6 +17,7 @@ WRITERS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 OWN_TOOLS = "mcp__sereno"
 ASKED_ABOUT = f"^({'|'.join(SHELLS + WRITERS)}|mcp__(?!sereno__).*)$"
 
+_READERS = ("Read", "Glob", "Grep")
 _OWN_COMMANDS = ("log", "done", "nothing", "block", "add", "move", "trash", "recent")
 _WITH_SUBCOMMANDS = ("git", "gh", "npm")
 
@@ -29,7 +30,9 @@ def rules_of(runner: Runner) -> list[str]:
 
 def subject_of(given: dict[str, Any]) -> str:
     keys = ("command", "file_path", "notebook_path", "url", "path")
-    return next((str(given[key]) for key in keys if given.get(key)), "")
+    pattern = str(given.get("pattern") or "")  # Glob's may name its own folder
+    folder = os.path.dirname(re.split(r"[*?\[{]", pattern)[0]) if pattern.startswith(("/", "~", "..")) else ""
+    return next((str(given[key]) for key in keys if given.get(key)), folder)
 
 
 def refusal(tool: str, given: dict[str, Any], invocation: Invocation) -> str:
@@ -51,6 +54,8 @@ def remedy(tool: str, given: dict[str, Any], invocation: Invocation) -> tuple[tu
     subject, policy = subject_of(given), invocation.policy
     if tool in SHELLS and subject.strip():
         return _for_shell(subject, invocation.runner)
+    if not subject and tool in (*WRITERS, *_READERS):  # the tool's bare name would permit it everywhere
+        return (), outcomes.DENIED_BY_CLI
     if tool.startswith(("Web", "mcp__")) or not subject:
         return ((tool,), "") if tool not in invocation.runner.allow else ((), outcomes.DENIED_BY_CLI)
     path = os.path.realpath(os.path.join(policy.vault, os.path.expanduser(subject)))
@@ -72,11 +77,17 @@ def _for_shell(script: str, runner: Runner) -> tuple[tuple[str, ...], Text]:
     commands = [command.split() for command in shell_rules.uncovered(script, _shell_patterns(runner))]
     if any(words[0] == "sereno" for words in commands):
         return (), outcomes.DENIED_USE_TOOLS
-    rules = []
-    for program, *rest in commands:
-        subcommand = rest[:1] if rest and rest[0].isalpha() and program in _WITH_SUBCOMMANDS else []
-        rules.append(f"Bash({' '.join([program, *subcommand])} *)")
+    rules = [f"Bash({_beginning(words)} *)" for words in commands]
     return tuple(dict.fromkeys(rules)), "" if rules else outcomes.DENIED_BY_CLI
+
+
+def _beginning(words: list[str]) -> str:
+    """Up to its program; or its subcommand, as in `git -C ~/blog status`."""
+    end = next((place for place, word in enumerate(words) if not re.match(r"\w+=", word)), 0)
+    if words[end] in _WITH_SUBCOMMANDS:
+        later = range(end + 1, len(words))
+        end = next((each for each in later if words[each].isalpha() and words[each - 1] not in ("-C", "-c")), end)
+    return " ".join(words[: end + 1])
 
 
 def _shell_patterns(runner: Runner) -> list[str]:

@@ -15,7 +15,7 @@ from sereno_dispatcher.runners.codex.login import codex_home
 from sereno_dispatcher.runners.codex.session_log import SessionLog
 
 # Its sandbox tells only the command, so a denial is known by what that prints.
-_DENIED = r"Read-only file system|Permission denied|Operation not permitted"
+_DENIED = r"Read-only file system|Permission denied|Operation not permitted|patch rejected"
 
 
 _CLOCK_TICK = 0.05  # by which a file's time can lag
@@ -66,6 +66,9 @@ class CodexStream(Stream):
                 words = "\n".join(each["path"] for each in item["changes"])
             case "mcp_tool_call" if item["server"] != "sereno":
                 words = str(item.get("arguments"))
+                if is_over and "requires approval" in f"{item.get('error')} {item.get('result')}"[:500]:
+                    tool, server = self.short(f"mcp__{item['server']}__{item['tool']}"), self.short(item["server"])
+                    self.deny(Denial(tool, "", True, cause=outcomes.DENIED_WITHOUT_APPROVAL(server=server)))
             case _:
                 return
         # The log has when a command began, and the stream when it ended, which may be long after its call.
