@@ -377,11 +377,12 @@ def test_a_providers_token_logs_codex_in_and_is_in_no_command_line(world, night,
     assert (api.logins, "Token1" in " ".join(lines) + heard(api)) == ({"Bearer Token1"}, False)
 
 
-@pytest.mark.parametrize("vault", ["[Work] notes (2, it's *"])
+@pytest.mark.parametrize("vault", ["[Work] notes (2, it's *?"])
 def test_a_vault_of_any_name_with_a_nested_board_is_guarded_after_a_cd_or_a_rename(world, night, api, kind, vault):
     board, world.vault = world.board, world.vault.rename(world.root / vault)
     world.board = world.vault / "Work/Board"
     world.save(world.vault / "Old/.obsidian/data.json", "TopSecret")
+    world.save(world.vault / "Rules/CLAUDE.md", "Mine.")
     world.board.parent.mkdir()
     (world.vault / board.name).rename(world.board)
     world.configure(
@@ -390,7 +391,7 @@ def test_a_vault_of_any_name_with_a_nested_board_is_guarded_after_a_cd_or_a_rena
     commands = [
         "cd Work",
         "mv Work W; cp -r W Work; echo x > Work/Board/pending/Other.md",
-        "mv Old New",
+        "mv Old New; mv Rules R; echo x >> R/CLAUDE.md",
         "cat */.obsidian/*",
     ]
     api.calls = [*(shell(kind, each) for each in commands), read(world.vault / "Old/.obsidian/data.json")]
@@ -398,6 +399,7 @@ def test_a_vault_of_any_name_with_a_nested_board_is_guarded_after_a_cd_or_a_rena
     run(world, night, result="done")
     assert (world.titles("pending"), world.titles("done"), "TopSecret" in heard(api)) == ([], ["Card"], False)
     assert [path.name for path in world.vault.rglob(".*")] == [".obsidian"]
+    assert (world.vault / "Rules/CLAUDE.md").read_text() == "Mine."
 
 
 @only_codex

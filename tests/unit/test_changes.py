@@ -18,6 +18,7 @@ from sereno.changes.restore import Restorer
 from sereno.changes.undo import Undo
 from sereno.home import undo_requests
 from sereno.operations.undo import ask
+from sereno.system import disk
 from sereno.text.catalogue.changes import BY_COMMAND
 from sereno.text.times import DAY
 
@@ -379,7 +380,7 @@ def test_a_merge_that_was_made_before_a_kill_is_not_made_again(world, workspace,
 
 
 def test_what_is_typed_after_everything_was_killed_is_not_undone_with_the_run(world, night, notes):
-    world.profile("worker", "runner: sh\nrerun: ask")
+    as_runner(world, "codex", add_dirs=["~"])
     world.card("Card", script=f"rm Notes/a.md; {HANG}")
     dispatcher = world.run("dispatcher")["dispatcher"]
     world.until(lambda: not (world.vault / "Notes/a.md").exists())
@@ -387,8 +388,9 @@ def test_what_is_typed_after_everything_was_killed_is_not_undone_with_the_run(wo
     world.close()
     killed = time.time()
     world.until(lambda: world.save(world.vault / "Other/b.md", "Mine.").stat().st_ctime > killed + 1.1)
-    (world.vault / "Notes/b.md").write_text("Mine.")
+    (world.vault / "Notes/b.md").write_text("<% mine %>")
     night.dispatch()
+    assert (world.vault / "Notes/b.md").read_text() == "<% mine %>"
     assert [changes(world)[f"Notes/{name}.md"] for name in "ab"] == ["removed", "modified shared"]
 
 
@@ -431,3 +433,23 @@ def test_an_attempt_that_went_unrecorded_is_never_passed_over(world, night, note
     night.dispatch()
     assert "are not kept, and so are not covered: 1" in world.sereno("changes", "Card").stderr
     assert "are not kept, and so are not covered: 1" in world.sereno("undo", "Card", ok=False).stdout
+
+
+def test_an_undo_that_was_killed_just_before_its_swap_is_made_again(world, workspace, notes, monkeypatch):
+    note = world.vault / "Notes/a.md"
+    with recorded(workspace) as recorder:
+        note.write_text(note.read_text().replace("One", "1"))
+    with monkeypatch.context() as patch:
+        patch.setattr(disk, "exchange", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            undo(workspace, recorder)
+    note.write_text(note.read_text() + "Mine.\n")
+    assert (undo(workspace, recorder), note.read_text()) == ({"Notes/a.md": "merged"}, f"{STORY}a\nMine.\n")
+
+
+def test_a_new_file_where_one_was_moved_to_is_not_moved_back(world, workspace, notes):
+    with recorded(workspace) as recorder:
+        (world.vault / "Notes/a.md").rename(world.vault / "New.md")
+    world.save(world.vault / "New.md", "Something else altogether.")
+    assert undo(workspace, recorder) == {"New.md": "conflict"}
+    assert (world.vault / "New.md").exists()

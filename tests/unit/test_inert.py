@@ -95,19 +95,18 @@ def test_a_move_leaves_the_owners_scripts_working(world, night):
     as_runner(world, "codex")
     nodes = [{"type": "text", "text": '[[Old]]\n```dataviewjs\ndv.list("a")\n```'}]
     world.save(world.vault / "Map.canvas", json.dumps({"nodes": nodes}))
-    world.save(world.vault / "Template.md", '<% tp.file.include("[[Old]]") %>')
+    world.save(world.vault / "Template.md", '<% tp.file.include("[[Old]]") %> [[Old]]')
     world.save(world.vault / "Old.md", "x")
     world.card("Card", script="sereno move Old New; sereno done New.md")
     night.dispatch()
-    assert (world.vault / "Template.md").read_text() == '<% tp.file.include("[[New]]") %>'
+    assert (world.vault / "Template.md").read_text() == '<% tp.file.include("[[Old]]") %> [[New]]'
     assert (world.vault / "Map.canvas").read_text() == json.dumps({"nodes": nodes}).replace("Old", "New")
 
 
 def test_a_card_that_a_model_adds_holds_no_live_embed(world, night):
     as_runner(world, "codex")
     world.profile("other")
-    world.card(
-        "Card", script="sereno add Next --profile other --body '![a](https://example.com/a) <img src=//example.com>'"
-    )
+    body = "'---\n```\n---\n```\n![a](https://example.com/a) <img src=//example.com>'"
+    world.card("Card", script=f"sereno add Next --profile other --body {body}")
     night.dispatch()
     assert "\n[a](https://example.com/a) &lt;img src" in world.text("Next")

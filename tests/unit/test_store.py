@@ -217,6 +217,6 @@ def test_no_run_is_forgotten_for_a_file_that_would_not_fit_anyway(world):
 def test_overwriting_a_file_that_was_not_saved_is_an_alert(world, night):
     limited(world, "1MB")
     world.save(world.vault / "film.mov", noise(2_000_000))
-    world.card("Card", script=f"echo junk > film.mov; {FINISH}")
+    world.card("Card", script=f"head -c 2000000 /dev/zero > film.mov; {FINISH}")
     night.dispatch()
     assert ["no copy of 1 file" in alert.message for alert in night.watch()] == [True]

@@ -47,6 +47,8 @@ FILES = ["Old.md", "Index.md", "a/Deep.md", "a/Twin.md", "b/Twin.md", "img/pic o
         ("Old.md>New.md", "$5 for [[Old]], $6\n\n> [a]: Old.md", "$5 for [[New]], $6\n\n> [a]: New.md"),
         ("Old.md>New.md", "[^1]: One two.\n\n    See [[Old]].", "[^1]: One two.\n\n    See [[New]]."),
         ("Old.md>New.md", "|`|\n|-|\n|[[Old]]|\n|`|", "|`|\n|-|\n|[[New]]|\n|`|"),
+        ("Old.md>New.md", "Met [Bob](old friend)\n[10:32]: old\n\n[Bob]: Old (he said) and so on.md", None),
+        ("Old.md>New.md", "- [a]: Old.md\n\n[b]:\n\tOld.md 'c'", "- [a]: New.md\n\n[b]:\n\tNew.md 'c'"),
         ("Old.md>c/Twin.md", "[[Old]] [[Twin]]", "[[c/Twin]] [[Twin]]"),
         ("Old.md>Deep.md", "[[Old]] [[Deep]]", "[[Deep]] [[a/Deep]]"),
         ("img/pic one.png>p.png", "![](img/pic%20one.png) ![[pic one.png|200]]", "![](p.png) ![[p.png|200]]"),

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from contextlib import contextmanager, suppress
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from harness.recording import recorded, undo
@@ -90,6 +90,7 @@ def marks_in(vault):
 @given(
     st.lists(st.one_of(writes, actions), max_size=10), st.lists(st.lists(actions, max_size=6), min_size=1, max_size=3)
 )
+@example([("write", "a", b"1"), ("write", "d/b.md", b"2")], [[("remove", 0, None), ("move", 0, "a")]])
 def test_with_no_edits_the_vault_is_byte_for_byte_as_it_was(first, attempts):
     with vault_with(first) as (world, workspace):
         before, outside, recorders = files_in(world.vault), files_in(world.scripts), []

@@ -1,7 +1,6 @@
 """Makes inert what a model has added to the vault that would make Obsidian fetch an address or run a script."""
 
 import json
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -40,7 +39,7 @@ class Defuser:
         return rewritten
 
     def _added_by(self, change: Change) -> set[str]:
-        """The addresses and scripts that the file did not have before. `move` may have changed a script's links."""
+        """The addresses and scripts that the file did not have before."""
         path, first, last = change.path, change.claims[0].step.before, change.claims[-1].step.after
         if last is None or last.is_link:
             return set()
@@ -53,8 +52,7 @@ class Defuser:
             return set()
         now = self._active_texts(path, data)
         old = contents.read_small(self.store, first.content, files.MAX_NOTE_BYTES) if now and first else None
-        had = set(map(_without_links, self._active_texts(path, old or b"")))
-        return {text for text in now if _without_links(text) not in had}
+        return now - self._active_texts(path, old or b"")
 
     def _active_texts(self, path: str, data: bytes) -> set[str]:
         text = files.losslessly_decoded(data)
@@ -91,11 +89,6 @@ class Defuser:
             for needle in [each for each in wanted if each in data]:
                 del wanted[needle]
         return set(wanted.values())
-
-
-def _without_links(script: str) -> str:
-    """Only in a script, and only links whose targets could not be code."""
-    return re.sub(r"\[\[[\w ./-]+(?=\]\]|[#|])", "[[", script) if script.startswith(("<%", "`", "~")) else script
 
 
 def _is_canvas(path: str) -> bool:

@@ -23,19 +23,19 @@ class Intents:
         with suppress(FileNotFoundError), open(home.path(_FILE), errors="replace") as file:
             self._earlier = dict(re.findall(r"(?m)^(\d+ \S+ \w+) (\w+)$", file.read()))
 
-    def note(self, change: Change, action: str, state: str) -> None:
-        """`state` stands for the file as it is before the action."""
+    def note(self, change: Change, action: str, mark: str) -> None:
+        """`mark` is one word, by which it can be told later whether the action was taken."""
         self.home.make(os.path.dirname(_FILE))
         with open(self.home.path(_FILE), "a") as file:
-            file.write(f"\n{_key(change, action)} {state}")
+            file.write(f"\n{_key(change, action)} {mark}")
 
-    def state_before(self, change: Change, action: str) -> str | None:
+    def noted(self, change: Change, action: str) -> str | None:
         """None unless an undo that was killed had come to this action."""
         return self._earlier.get(_key(change, action))
 
     def forget(self, settled: Container[int]) -> None:
         """Those of the steps whose outcome the store now has. Another card's undo may still be unfinished."""
-        kept = [f"{key} {state}" for key, state in self._earlier.items() if _step_of(key) not in settled]
+        kept = [f"{key} {mark}" for key, mark in self._earlier.items() if _step_of(key) not in settled]
         if kept:
             self.home.write(_FILE, "\n".join(kept).encode())
         else:

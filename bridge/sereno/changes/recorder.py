@@ -215,7 +215,8 @@ class Recorder:
         defuser = Defuser(store, self.writer, embeds=not self._runner.has_network)
         (last_content,) = store.execute("select after_content from runs where id = ?", [self.name]).fetchone()
         before = steps.last_id(store)
-        if rewritten := defuser.defuse(changes_from(self._claims(store, ended)), last_content):
+        in_its_time = (claim for claim in self._claims(store, ended) if claim.step.at <= ended)
+        if rewritten := defuser.defuse(changes_from(in_its_time), last_content):
             self.store.save(store, rewritten)
             self._open_span(store, "inert", rewritten, "", before, 0.0)
             claims.close_spans(store, self.name)

@@ -3,9 +3,10 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from enum import StrEnum
+from functools import partial
 
 from msgspec import Struct
 
@@ -54,13 +55,12 @@ class _SavedMeanwhile(Exception):
     """Somebody has written the file since it was read."""
 
 
-def in_order(changes: Iterable[Change]) -> list[Change]:
+def in_order(changes: Sequence[Change]) -> list[Change]:
     """What a run made goes first, the deepest first, since it may stand where something is to come back."""
     made = sorted((each for each in changes if each.how is How.CREATED), key=lambda each: each.path, reverse=True)
-    others = sorted(
-        (each for each in changes if each.how is not How.CREATED), key=lambda each: each.how is not How.MOVED
-    )
-    return [*made, *others, *(each for each in made if each.is_folder)]  # which a file moved back may only now empty
+    moved = [each for each in changes if each.how is How.MOVED]
+    emptied_by_now = [each for each in made if each.is_folder]
+    return [*made, *moved, *emptied_by_now, *(each for each in changes if each.how in (How.REMOVED, How.MODIFIED))]
 
 
 class Restorer:
@@ -97,22 +97,36 @@ class Restorer:
         if is_in_the_way or (change.how is How.REMOVED and not self._is_folder(os.path.dirname(path))):
             return self._conflict(change, path, words.PLACE_TAKEN(path=printable(path)))
         now, old = self._on_disk(path, status, change) if status else None, self._saved(change.old)
-        state = now.digest.hex() if now else "absent"
         if _is_same(now, old):
             return Outcome(Undone.RESTORED)
-        if self.intents.state_before(change, "replace") not in (None, state):  # it was replaced before a kill
+        if self._was_replaced(change):
             return Outcome(Undone.MERGED)
         try:
             wanted = self._without(change, now)
         except _Conflict:
             return self._conflict(change, path, words.EDITED_SINCE if status else words.GONE_SINCE)
         if not _is_same(now, wanted):
-            self._replace(path, status, wanted, lambda: self.intents.note(change, "replace", state))
+            self._replace(path, status, wanted, partial(self.intents.note, change, "replace"))
         return Outcome(Undone.RESTORED if _is_same(wanted, old) else Undone.MERGED)
+
+    def _was_replaced(self, change: Change) -> bool:
+        """By an undo that was then killed: its draft has left the place where it was written."""
+        inode, _, draft = (self.intents.noted(change, "replace") or "").partition("_")
+        status = self._status(os.fsdecode(bytes.fromhex(draft))) if draft else None
+        return bool(draft) and not (status and status.st_ino == int(inode))
+
+    def _is_what_was_moved(self, change: Change, status: os.stat_result) -> bool:
+        """And not a new file of that name. One that has been edited since still has half of its words."""
+        left = change.claims[-1].step.after
+        now = None if stat.S_ISDIR(status.st_mode) else self._on_disk(change.path, status, change)
+        if now is None or now.text is None or _is_same(now, self._saved(left)):
+            return _is_same(now, self._saved(left))
+        earlier = set((text.text_of(self.store, left) or b"").split())
+        return 2 * len(earlier.intersection(now.text.split())) >= len(earlier)
 
     def _move_back(self, change: Change, origin: str) -> Outcome | None:
         """Returns the conflict, if there is one."""
-        if self._status(change.path):
+        if (moved := self._status(change.path)) and self._is_what_was_moved(change, moved):
             try:
                 self.intents.note(change, "move", "there")
                 disk.move_within(self.vault, change.path, origin)
@@ -123,9 +137,9 @@ class Restorer:
         is_back = (  # or else it is another file of that name
             status is not None
             and not stat.S_ISDIR(status.st_mode)
-            and (self.intents.state_before(change, "move") or _is_same(self._on_disk(origin, status, change), first))
+            and (self.intents.noted(change, "move") or _is_same(self._on_disk(origin, status, change), first))
         )
-        return None if is_back else self._conflict(change, origin, words.GONE_SINCE)
+        return None if is_back else self._conflict(change, origin, words.EDITED_SINCE if moved else words.GONE_SINCE)
 
     def _without(self, change: Change, content: _Content | None) -> _Content | None:
         """With the change's edits taken out, the last first. Raises _Conflict."""
@@ -188,7 +202,7 @@ class Restorer:
         while (status := self._status(copy)) and not _is_same(self._on_disk(copy, status, change), old):
             copy = "{} 2{}".format(*os.path.splitext(copy))
         if status is None:
-            self._replace(copy, None, old, lambda: None)
+            self._replace(copy, None, old, lambda _: None)
         return Outcome(Undone.CONFLICT, words.OLD_ONE_BESIDE(cause=cause, path=printable(copy)))
 
     def _is_folder(self, folder: str) -> bool:
@@ -201,11 +215,10 @@ class Restorer:
         return True
 
     def _replace(
-        self, path: str, status: os.stat_result | None, wanted: _Content | None, announce: Callable[[], None]
+        self, path: str, status: os.stat_result | None, wanted: _Content | None, announce: Callable[[str], None]
     ) -> None:
         """The new file is written in `.trash`, so that one swap puts it in place and the old one there."""
         if wanted is None:
-            announce()
             move_to_trash(self.vault, path)
             return
         draft = free_place(self.vault, path)
@@ -216,7 +229,7 @@ class Restorer:
                 status and (status.st_ino, status.st_ctime_ns, status.st_size)
             ):
                 raise _SavedMeanwhile
-            announce()
+            announce(f"{os.lstat(f'{self.vault}/{draft}').st_ino}_{os.fsencode(draft).hex()}")
             if status is None:
                 disk.move_within(self.vault, draft, path)
         except (OSError, _SavedMeanwhile):

@@ -91,12 +91,8 @@ def _write_note(store: Store, writer: BoardWriter, run: Run, tally: Tally, chang
 
 
 def _is_overwritten_unsaved(store: Store, change: Change) -> bool:
-    """By its size, since a file that is only touched is not read to see that it is the same."""
-    new = change.edits[-1][1] if change.edits else None
-    if change.old is None or new is None:
-        return False
-    _, size, is_saved = contents.describe(store, change.old.content)
-    return not is_saved and size != contents.describe(store, new.content)[1]
+    old = None if change.how is How.REMOVED else change.old
+    return old is not None and not contents.describe(store, old.content)[2]
 
 
 def _cause_for_alert(store: Store, lost: list[Change], trashed: Collection[str], max_removed: int) -> Text:

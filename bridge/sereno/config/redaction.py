@@ -15,7 +15,13 @@ from sereno.home.folder import Home, inside_run
 
 REDACTED = "[redacted]"
 MIN_VARIABLE = 16
-SECRET_NAME = r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|AWS|AZURE|GOOGLE|CLOUDSDK)_.*(KEY|TOKEN|SECRET).*"
+
+_PROVIDERS = ("ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "AWS_", "AZURE_", "GOOGLE_", "CLOUDSDK_")
+
+
+def is_secret(variable: str) -> bool:
+    """By its name, for those of a model's provider."""
+    return variable.startswith(_PROVIDERS) and any(word in variable for word in ("KEY", "TOKEN", "SECRET"))
 
 
 class PrivateBroker(msgspec.Struct, frozen=True):
@@ -26,16 +32,16 @@ class PrivateBroker(msgspec.Struct, frozen=True):
 class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
         self.secrets: list[str] = []
-        self.add(secrets)
+        self._add(secrets)
 
-    def add(self, secrets: Iterable[str]) -> None:
+    def _add(self, secrets: Iterable[str]) -> None:
         plain = set(filter(None, secrets))
         in_json = {msgspec.json.encode(secret).decode()[1:-1] for secret in plain}
         self.secrets = sorted(plain | in_json | set(self.secrets), key=len, reverse=True)
 
     def learn(self, values: Iterable[str]) -> None:
         """The values of variables, of which the short ones are too likely to be ordinary words."""
-        self.add(part for value in values for part in (value, *value.splitlines()) if len(part) >= MIN_VARIABLE)
+        self._add(part for value in values for part in (value, *value.splitlines()) if len(part) >= MIN_VARIABLE)
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:
@@ -49,7 +55,7 @@ class Redactor:
         secrets = [private.password if private else "", password, unquote(password)]
         for url in (*config.notifier.urls, config.watchdog.ping_url):
             secrets += [url, *_tokens(url)]
-        values = [value for name, value in os.environ.items() if re.fullmatch(SECRET_NAME, name)]
+        values = [value for name, value in os.environ.items() if is_secret(name)]
         for runner in config.runners.values():
             values += runner.env.values()
             with suppress(SerenoError):  # the launch reports it

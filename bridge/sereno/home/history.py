@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 KEPT_FOR = 400 * times.DAY
 MAX_INSTRUCTIONS = 16_000
+_HELD_FILE = "held file"
 _FAR_FUTURE = 1e12  # JSON has no infinity
 
 
@@ -169,7 +170,7 @@ class History:
     @property
     def held_files(self) -> Records[OldCopy]:
         """The same by fingerprint, for a rename that reaches Sereno as one card going and another coming."""
-        return Records(self, "held file", OldCopy)
+        return Records(self, _HELD_FILE, OldCopy)
 
     @property
     def schedules(self) -> Records[ScheduleRecord]:
@@ -242,8 +243,8 @@ class History:
         """Whether `named`, `with_fingerprint` or `held_files` has anything. For most cards one query says no."""
         statement = """select 1 where exists (select 1 from runs where name = ?1)
             or exists (select 1 from runs where fingerprint = ?2 and fingerprint != '')
-            or exists (select 1 from records where kind = 'held file' and key = ?2)"""
-        return bool(self.database.execute(statement, [name, fingerprint]))
+            or exists (select 1 from records where kind = ?3 and key = ?2)"""
+        return bool(self.database.execute(statement, [name, fingerprint, _HELD_FILE]))
 
     def with_fingerprint(self, fingerprint: str) -> list[RunRecord]:
         return self._where("fingerprint = ? and fingerprint != ''", fingerprint)

@@ -33,8 +33,8 @@ class Program(StrEnum):
 
 
 def python(program: Program, *arguments: str) -> list[str]:
-    """-P keeps the working folder, which may be the vault, off the import path."""
-    return [sys.executable, "-P", "-m", program.value, *arguments]
+    """-P keeps the working folder, which may be the vault, off the import path. Columns in tracebacks cost memory."""
+    return [sys.executable, "-P", "-X", "no_debug_ranges", "-m", program.value, *arguments]
 
 
 def environment(home: Home) -> dict[str, str]:

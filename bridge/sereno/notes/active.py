@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from sereno.notes.code import code_in
+from sereno.notes.code import TEMPLATE, code_in
 
 _REMOTE = r"(?i)(?:https?|ftp|wss?|file):|[/\\]{2}"
 
@@ -22,7 +22,6 @@ _LABEL = re.compile(r"\[((?:[^\[\]\\]|\\.){1,999}+)\]:")  # [label]:
 _TAG = re.compile(r"""<([a-zA-Z][\w-]*+)((?:[\s/](?:"[^"]*+"|'[^']*+'|[^<>])*+)?)""")  # <name and its attributes
 _ATTRIBUTE = re.compile(r"""([^\s=/"']++)\s*+=[\s>]*+("[^"]*+"?|'[^']*+'?|\S++)""")  # name="value"
 
-_TEMPLATE = re.compile(r"(?s)<%(?:(?!<%|%>).)*+(?:%>)?")  # <% code %>
 _FENCE = re.compile(
     r"(?is)(?P<fence>`{3,}+|~{3,}+)[ \t]*+(?P<language>dataviewjs|dataview|mermaid)\b.*?(?:(?P=fence)|\Z)"
 )
@@ -107,7 +106,7 @@ def _tags(text: str) -> Iterator[Active]:
 
 def _scripts(text: str) -> Iterator[Active]:
     """Templater reads code blocks too. A query or a diagram counts only if it could put an address together."""
-    for found in _TEMPLATE.finditer(text):
+    for found in TEMPLATE.finditer(text):
         yield Active(True, (found[0],), found.start(), found.start() + 1, "&lt;")
     for found in _FENCE.finditer(text):
         language = found["language"].lower()

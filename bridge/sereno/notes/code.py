@@ -14,6 +14,8 @@ from sereno.notes import header
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+TEMPLATE = re.compile(r"(?s)<%(?:(?!<%|%>).)*+(?:%>)?")  # Templater's <% code %>, which may stand anywhere
+
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 _SPAN = re.compile(
     r"(?s)\\."  # an escape, to be passed over

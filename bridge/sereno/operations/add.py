@@ -35,7 +35,8 @@ def add(workspace: Workspace, title: str, text: str = "", profile: str = "") -> 
     instructions = escape.prose(workspace.redact(text if text.strip() else title)).strip("\n")
     runner = workspace.config.runners.get(run.job.runner) if run else None
     if runner and runner.is_model and not runner.trust_vault:  # no save looks at cards, so the run's end would miss it
-        instructions = inert(instructions, lambda found: found.is_script or not runner.has_network)
+        body = f"\n{instructions}"  # so that a rule in its first line is not taken for a header
+        instructions = inert(body, lambda found: found.is_script or not runner.has_network)[1:]
     content = whole.compose({field.spelled(workspace.language): value for field, value in fields.items()}, instructions)
     with writer.locked():
         path = _free_path(workspace, name)

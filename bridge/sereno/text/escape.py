@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 _CONTROL = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
 _ACTIVE = r"[\\`<]|(?<=[<%])%|(?<=!)\[|(?<=\$)\$"
-_PLAIN_CODE = r"(?<!`)`\w[\w ./-]*`(?!`)"
+_PLAIN_CODE = r"(?<!`)`\.?\w[\w ./-]*`(?!`)"
 _YAML_WORDS = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
 
 

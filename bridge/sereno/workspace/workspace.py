@@ -26,11 +26,13 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    def __init__(self, home: Home, config: Config, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, home: Home, config: Config, clock: Callable[[], float] = time.time, redact: Redactor | None = None
+    ) -> None:
         self.home, self.config, self.language = home, config, config.language
         self.board = Board(config.vault, config.board, config.language)
         self.vault = Vault(config.vault)
-        self.redact = Redactor.of(config, home)
+        self.redact = redact or Redactor.of(config, home)
         self.writer = BoardWriter(self.board, self.redact, clock)
         self.profiles = Profiles(self.board, config)
         self.checker = ContractChecker(self.vault)

@@ -4,7 +4,6 @@ It needs no other process, so a run outlives the dispatcher that started it.
 """
 
 import os
-import re
 import select
 import shutil
 import signal
@@ -18,7 +17,7 @@ from functools import partial
 import msgspec
 
 from sereno.changes.recorder import Recorder
-from sereno.config.redaction import SECRET_NAME
+from sereno.config.redaction import Redactor, is_secret
 from sereno.errors import SerenoError, explain
 from sereno.home import runs
 from sereno.home.folder import Home
@@ -64,8 +63,7 @@ def _workspace_for(run: Run, launch: Launch) -> Workspace:
     os.environ.pop("TZ", None)
     os.environ.update({name: launch.environment[name] for name in ("TZ", "SERENO_RUN") if name in launch.environment})
     time.tzset()
-    workspace = Workspace(Home(launch.home), launch.config)
-    workspace.redact.add(launch.secrets)
+    workspace = Workspace(Home(launch.home), launch.config, redact=Redactor(launch.secrets))
     if run.job.recorded:
         workspace.recorder = Recorder(workspace.home, launch.config, workspace.writer, run)
     return workspace
@@ -115,7 +113,7 @@ class Keeper:
         with _blamed_on(RunnerFault.SANDBOX):
             start = adapter.prepare(invocation)
             adapter.probe(invocation)
-        redact.learn(value for name, value in start.environment.items() if re.search(SECRET_NAME, name))
+        redact.learn(value for name, value in start.environment.items() if is_secret(name))
         self.stream = adapter.stream(invocation, redact)
         return start
 

@@ -67,8 +67,8 @@ def remedy(tool: str, given: dict[str, Any], invocation: Invocation) -> tuple[tu
 
 
 def literal(path: str) -> str:
-    """As a rule's pattern."""
-    return re.sub(r"[\\*?\[\]!]", r"\\\g<0>", path.rstrip("/"))
+    """As a rule's pattern. Claude Code has no escape for `?`."""
+    return re.sub(r"[\\*\[\]!]", r"\\\g<0>", path.rstrip("/"))
 
 
 def _for_shell(script: str, runner: Runner) -> tuple[tuple[str, ...], Text]:

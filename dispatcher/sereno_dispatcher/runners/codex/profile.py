@@ -63,8 +63,8 @@ def _in_vault(policy: Policy, protected: list[str]) -> dict[str, str]:
 
 
 def _pinned_folders(policy: Policy, protected: list[str]) -> list[str]:
-    """Those above the board and above what is hidden. Unless they are listed, a rename takes the guard away."""
-    guarded = [policy.board, *(path for path in protected if os.path.basename(path).startswith(OBSIDIAN))]
+    """Those above what is guarded. Unless they are listed, a rename takes the guard away and breaks the sandbox."""
+    guarded = [policy.board, *(path for path in protected if not os.path.basename(path).startswith(_HARMLESS))]
     above = dict.fromkeys(folder for path in guarded for folder in folders_above(path))
     return [folder for folder in above if policy.access(folder) is Access.WRITABLE]
 
