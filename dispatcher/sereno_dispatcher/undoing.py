@@ -52,15 +52,13 @@ class Undoing:
 
     def _read_notes(self) -> None:
         board, known, self._notes = self.workspace.board, self._notes, {}
-        for file in (
-            file for folder in board.folders_of(Folder.CHANGES) for file in notes_under(board.absolute(folder))
-        ):
+        files = [file for folder in board.folders_of(Folder.CHANGES) for file in notes_under(board.absolute(folder))]
+        for file in files:
             path = file.removeprefix(board.vault + "/")
             with suppress(OSError):
                 signature = signature_of(os.lstat(file))
-                self._notes[path] = (
-                    known[path] if known.get(path, [None])[0] == signature else (signature, self._ticks(path))
-                )
+                is_unchanged = path in known and known[path][0] == signature
+                self._notes[path] = known[path] if is_unchanged else (signature, self._ticks(path))
 
     def _ticks(self, path: str) -> Ticks | None:
         try:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -391,6 +392,7 @@ def test_what_is_typed_after_everything_was_killed_is_not_undone_with_the_run(wo
     (world.vault / "Notes/b.md").write_text("<% mine %>")
     night.dispatch()
     assert (world.vault / "Notes/b.md").read_text() == "<% mine %>"
+    assert "Notes/b.md may hold a remote embed or a script" in world.text("Card")
     assert [changes(world)[f"Notes/{name}.md"] for name in "ab"] == ["removed", "modified shared"]
 
 
@@ -435,7 +437,8 @@ def test_an_attempt_that_went_unrecorded_is_never_passed_over(world, night, note
     assert "are not kept, and so are not covered: 1" in world.sereno("undo", "Card", ok=False).stdout
 
 
-def test_an_undo_that_was_killed_just_before_its_swap_is_made_again(world, workspace, notes, monkeypatch):
+@pytest.mark.parametrize("typed", ["Mine.\n", ""])
+def test_an_undo_that_was_killed_just_before_its_swap_is_made_again(world, workspace, notes, monkeypatch, typed):
     note = world.vault / "Notes/a.md"
     with recorded(workspace) as recorder:
         note.write_text(note.read_text().replace("One", "1"))
@@ -443,8 +446,11 @@ def test_an_undo_that_was_killed_just_before_its_swap_is_made_again(world, works
         patch.setattr(disk, "exchange", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
             undo(workspace, recorder)
-    note.write_text(note.read_text() + "Mine.\n")
-    assert (undo(workspace, recorder), note.read_text()) == ({"Notes/a.md": "merged"}, f"{STORY}a\nMine.\n")
+    note.write_text(note.read_text() + typed)
+    if not typed:
+        shutil.rmtree(world.vault / ".trash")  # with the draft in it
+    undo(workspace, recorder)
+    assert note.read_text() == f"{STORY}a\n{typed}"
 
 
 def test_a_new_file_where_one_was_moved_to_is_not_moved_back(world, workspace, notes):
@@ -453,3 +459,14 @@ def test_a_new_file_where_one_was_moved_to_is_not_moved_back(world, workspace, n
     world.save(world.vault / "New.md", "Something else altogether.")
     assert undo(workspace, recorder) == {"New.md": "conflict"}
     assert (world.vault / "New.md").exists()
+
+
+@pytest.mark.parametrize(
+    "text", ["今天天气很好。", "https://example.com/one", '{"nodes":[{"x":1,"y":2}]}', "%PDF\0" * 9]
+)
+def test_a_moved_file_goes_back_with_its_edits_whatever_it_holds(world, workspace, text):
+    world.save(world.vault / "old", text)
+    with recorded(workspace) as recorder:
+        (world.vault / "old").rename(world.vault / "new")
+    world.save(world.vault / "new", edited := text[:-3] + "something more")
+    assert (undo(workspace, recorder), files_in(world.vault)) == ({"new": "restored"}, {"old": edited.encode()})

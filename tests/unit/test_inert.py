@@ -33,6 +33,7 @@ ACTIVE = [
     "%%\n```\n%%\n![](https://example.com/a)\n```",
 ]
 HARMLESS = [
+    "Templater's tags open with `<%`.",
     "Let `x` = 5 when a<b.",
     '```dataview\nLIST FROM "a" WHERE due <date(today) AND state = "Done!"\n```',
     "```mermaid\ngraph TD\na[<b>a</b>]\n```",

@@ -26,13 +26,20 @@ class Defuser:
         self.store, self.writer, self.embeds = store, writer, embeds
         self.remarks: list[Message] = []
 
-    def defuse(self, changes: list[Change], last_content: int) -> list[str]:
-        """`last_content` is the newest that the store held before the run. Returns the paths that it rewrote."""
+    def defuse(self, changes: list[Change], last_content: int, ended: float) -> list[str]:
+        """Returns the paths that it rewrote. `last_content` is the newest that the store held before the run.
+
+        A file that was saved after the run `ended` is only named, since what is new in it may be its owner's.
+        """
         notes = [change for change in changes if change.path.lower().endswith((".md", ".canvas"))]
         added = {change.path: texts for change in notes if (texts := self._added_by(change))}
         earlier = [claim.step.before.content for each in notes for claim in each.claims if claim.step.before]
         new = self._never_in_vault(set().union(*added.values()), earlier, last_content) if added else set()
-        rewritten = [path for path, texts in added.items() if texts & new and self._rewrite(path, texts & new)]
+        active = [path for path, texts in added.items() if texts & new]
+        late = {change.path for change in notes if change.claims[-1].step.at > ended}
+        for path in [path for path in active if path in late][:20]:
+            self.remarks.append(words.NOT_MADE_INERT(path=escape.printable(path), cause=words.SAVED_AFTER_RUN))
+        rewritten = [path for path in active if path not in late and self._rewrite(path, added[path] & new)]
         if rewritten:
             names = ", ".join(escape.link(escape.printable(path)) for path in rewritten[:10])
             self.remarks.append(words.MADE_INERT(names=names + (", …" if rewritten[10:] else "")))

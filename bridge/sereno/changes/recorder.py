@@ -39,14 +39,8 @@ StubsFor = Callable[[list[str]], Iterable[str]]  # from the protected paths, whe
 TRASH_CALL = "trash"  # begins the name of each call of that tool
 
 _MAX_WORDS = 64 * 1024
-_LITTER = (
-    TRASH,
-    ".DS_Store",
-    "._",
-    ".syncthing.",
-    ".stversions",
-    ".stfolder",
-)  # what other programs drop, and Sereno's own
+# What other programs drop in a vault, and Sereno itself.
+_LITTER = (TRASH, ".DS_Store", "._", ".syncthing.", ".stversions", ".stfolder")
 
 
 class Recorder:
@@ -215,8 +209,7 @@ class Recorder:
         defuser = Defuser(store, self.writer, embeds=not self._runner.has_network)
         (last_content,) = store.execute("select after_content from runs where id = ?", [self.name]).fetchone()
         before = steps.last_id(store)
-        in_its_time = (claim for claim in self._claims(store, ended) if claim.step.at <= ended)
-        if rewritten := defuser.defuse(changes_from(in_its_time), last_content):
+        if rewritten := defuser.defuse(changes_from(self._claims(store, ended)), last_content, ended):
             self.store.save(store, rewritten)
             self._open_span(store, "inert", rewritten, "", before, 0.0)
             claims.close_spans(store, self.name)

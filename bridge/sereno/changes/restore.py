@@ -6,7 +6,6 @@ import stat
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from enum import StrEnum
-from functools import partial
 
 from msgspec import Struct
 
@@ -99,30 +98,35 @@ class Restorer:
         now, old = self._on_disk(path, status, change) if status else None, self._saved(change.old)
         if _is_same(now, old):
             return Outcome(Undone.RESTORED)
-        if self._was_replaced(change):
+        if self._was_replaced(change, now):
             return Outcome(Undone.MERGED)
         try:
             wanted = self._without(change, now)
         except _Conflict:
             return self._conflict(change, path, words.EDITED_SINCE if status else words.GONE_SINCE)
         if not _is_same(now, wanted):
-            self._replace(path, status, wanted, partial(self.intents.note, change, "replace"))
+            self._replace(
+                path, status, wanted, lambda draft: self.intents.note(change, "replace", f"{_mark_of(now)}_{draft}")
+            )
         return Outcome(Undone.RESTORED if _is_same(wanted, old) else Undone.MERGED)
 
-    def _was_replaced(self, change: Change) -> bool:
-        """By an undo that was then killed: its draft has left the place where it was written."""
-        inode, _, draft = (self.intents.noted(change, "replace") or "").partition("_")
-        status = self._status(os.fsdecode(bytes.fromhex(draft))) if draft else None
-        return bool(draft) and not (status and status.st_ino == int(inode))
+    def _was_replaced(self, change: Change, now: _Content | None) -> bool:
+        """By an undo that was then killed: the file is no longer as it was, and the draft has left its place."""
+        if (mark := self.intents.noted(change, "replace")) is None or mark.count("_") != 2:
+            return False
+        before, inode, draft = mark.split("_")
+        status = self._status(os.fsdecode(bytes.fromhex(draft)))
+        return before != _mark_of(now) and not (status and status.st_ino == int(inode))
 
     def _is_what_was_moved(self, change: Change, status: os.stat_result) -> bool:
-        """And not a new file of that name. One that has been edited since still has half of its words."""
+        """And not a new file of that name. What is too large to compare is taken to be the same."""
         left = change.claims[-1].step.after
-        now = None if stat.S_ISDIR(status.st_mode) else self._on_disk(change.path, status, change)
-        if now is None or now.text is None or _is_same(now, self._saved(left)):
-            return _is_same(now, self._saved(left))
-        earlier = set((text.text_of(self.store, left) or b"").split())
-        return 2 * len(earlier.intersection(now.text.split())) >= len(earlier)
+        if stat.S_ISDIR(status.st_mode) or left is None:
+            return False
+        earlier = contents.read_small(self.store, left.content, text.MAX_TEXT)
+        if earlier is None or status.st_size > 8 * text.MAX_TEXT:
+            return True
+        return text.is_related(earlier, b"".join(contents.chunks_of(f"{self.vault}/{change.path}")))
 
     def _move_back(self, change: Change, origin: str) -> Outcome | None:
         """Returns the conflict, if there is one."""
@@ -261,6 +265,10 @@ class Restorer:
                 except (OSError, ContentLost):
                     os.unlink(name, dir_fd=descriptor)
                     raise
+
+
+def _mark_of(content: _Content | None) -> str:
+    return content.digest.hex() if content else "absent"
 
 
 def _is_same(one: _Content | None, other: _Content | None) -> bool:

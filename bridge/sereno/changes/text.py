@@ -49,6 +49,12 @@ def diff(store: Store, change: Change) -> list[str] | None:
     return lines
 
 
+def is_related(old: bytes, new: bytes) -> bool:
+    """Whether `new` could be `old` after some edits: it still has a quarter of the pieces sampled from it."""
+    pieces = [old[start : start + 8] for start in range(0, len(old), max(4, len(old) // 100))]
+    return 4 * sum(piece in new for piece in pieces) >= len(pieces)
+
+
 def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """With both sides' changes to `base`, or None if they conflict."""
     # A last line that lacks its end must not count as changed by what is typed below it.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from sereno.notes.code import TEMPLATE, code_in
+from sereno.notes.code import code_in, templates_in
 
 _REMOTE = r"(?i)(?:https?|ftp|wss?|file):|[/\\]{2}"
 
@@ -106,8 +106,8 @@ def _tags(text: str) -> Iterator[Active]:
 
 def _scripts(text: str) -> Iterator[Active]:
     """Templater reads code blocks too. A query or a diagram counts only if it could put an address together."""
-    for found in TEMPLATE.finditer(text):
-        yield Active(True, (found[0],), found.start(), found.start() + 1, "&lt;")
+    for template in templates_in(text):
+        yield Active(True, (text[template.start : template.end],), template.start, template.start + 1, "&lt;")
     for found in _FENCE.finditer(text):
         language = found["language"].lower()
         has_image = language == "mermaid" and re.search(r"\bimg\W*:", found[0])

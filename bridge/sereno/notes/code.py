@@ -14,8 +14,6 @@ from sereno.notes import header
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-TEMPLATE = re.compile(r"(?s)<%(?:(?!<%|%>).)*+(?:%>)?")  # Templater's <% code %>, which may stand anywhere
-
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 _SPAN = re.compile(
     r"(?s)\\."  # an escape, to be passed over
@@ -56,6 +54,11 @@ def code_in(text: str) -> list[Code]:
             spans = _SPAN.finditer(text, first, last)
             found += [Code(*span.span()) for span in spans if span["code"] or span["formula"]]
     return sorted(set(found), key=lambda each: each.start)  # a table's row comes once for each cell
+
+
+def templates_in(text: str) -> list[Code]:
+    """Templater's `<% code %>`, which it runs wherever it stands. One that is never closed does not run."""
+    return [Code(*each.span()) for each in re.finditer(r"(?s)<%.*?%>", text[: text.rfind("%>") + 2])]
 
 
 def is_in(code: list[Code], position: int) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import quote, unquote
 
-from sereno.notes.code import TEMPLATE, Code, body_start, code_in, is_in
+from sereno.notes.code import body_start, code_in, is_in, templates_in
 from sereno.notes.links import FileList
 from sereno.text.vocabulary import fold
 
@@ -15,7 +15,7 @@ from sereno.text.vocabulary import fold
 _WIKI = re.compile(r"(?<!\\)\[\[ *(?P<wiki>[^\[\]\n|#]{1,1000}?) *(?=(?:\\?\||#)[^\n]{0,2000}?\]\]|\]\])")
 _TARGET = r"(?:<(?P<angled>[^<>\n#]++)(?:#[^<>\n]*+)?>|(?P<plain>(?:[^\s()#<]|\([^\s()]*+\))++)(?:#[^\s)]*+)?)"
 # [shown](My%20note.md#Part) and [shown](<My note.md>)
-_TITLE = r"""(?:\s++(?:"[^"\n]*+"|'[^'\n]*+'|\([^()\n]*+\)))?"""
+_TITLE = r"""(?:\s++(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|\([^()\n]*+\)))?"""
 _INLINE = re.compile(rf"(?<!\\)\]\(\s{{0,20}}{_TARGET}{_TITLE}\s*+\)")
 # [label]: Note.md "title", alone on its line. The file's ending tells it from a line of a transcript.
 _DEFINITION = re.compile(
@@ -43,8 +43,7 @@ class Relinker:
     def _in_note(self, text: str, source: str) -> str:
         edits = sorted(self._edits(text, source)) if "[" in text else []
         code, parts, position = code_in(text) if edits else [], [], 0
-        # A name that is put into a script could be code.
-        scripts = [Code(*each.span()) for each in TEMPLATE.finditer(text) if each[0].endswith("%>")] if edits else []
+        scripts = templates_in(text)  # a name that is put into one could be code
         for start, end, target in edits:
             if start >= position and not (is_in(code, start) or is_in(scripts, start)):
                 parts += [text[position:start], target]

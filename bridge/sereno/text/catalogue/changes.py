@@ -79,6 +79,9 @@ NOT_MADE_INERT = Message(
     "{path} may hold a remote embed or a script, so open it with care: {cause}",
     "{path} puede tener contenido remoto o un script, así que ábrela con cuidado: {cause}",
 )
+SAVED_AFTER_RUN = Message(
+    "it was saved after the run, perhaps by you", "se guardó tras la ejecución, y quizá fuiste tú"
+)
 TOO_LARGE_TO_CHECK = Message("it is too large to check", "es demasiado grande para revisarla")
 
 # An undo
