@@ -8,6 +8,7 @@ from itertools import product
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from harness.world import FINISH, GO, HANG
 from sereno.board import state_field
@@ -15,10 +16,12 @@ from sereno.board.phases import Phase
 from sereno.board.state_field import State
 from sereno.board.transitions import TABLE, Event, Step
 from sereno.home.folder import Home
+from sereno.index.scan import Change
 from sereno.operations import agent
 from sereno.text.times import DAY, HOUR
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
+from sereno_watcher.watcher.events import types_of
 
 numbers = st.integers(0, 10**10)
 words = st.from_regex(r"[a-z0-9]{0,15}", fullmatch=True)
@@ -228,3 +231,11 @@ def test_an_outside_agents_close_that_is_cut_short_is_not_silent(world, night, w
         agent.nothing(workspace, "Card", "none")
     night.dispatch()
     assert [alert.kind for alert in night.watch()] == ["blocked"]
+
+
+def test_a_card_that_is_read_between_its_last_failure_and_its_move_is_announced_as_exhausted(world, night):
+    world.card("Card", script="exit 1")
+    night.dispatch()
+    world.drag("Card", "running")
+    written = world.read("Card")
+    assert "exhausted" in types_of(Change(replace(written, blocked=False), written))

@@ -31,7 +31,7 @@ def types_of(change: Change) -> Iterator[EventType]:
         yield EventType.UNBLOCKED
     if new.blocked and not was_blocked and new.column is not Column.DONE:
         yield EventType.BLOCKED
-        if phase_of(new) is Phase.EXHAUSTED:
+        if new.state and new.state.phase is Phase.EXHAUSTED:  # it may be read between its write and its move
             yield EventType.EXHAUSTED
     if new.closed and not (old and old.closed and old.claims == new.claims):
         yield EventType.DONE
