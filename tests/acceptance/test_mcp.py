@@ -1,5 +1,6 @@
 import asyncio
 import json
+import sys
 
 from mcp import Client, StdioServerParameters, stdio_client
 
@@ -34,3 +35,24 @@ def test_the_sdk_client_takes_a_card_from_add_to_done(world):
         asyncio.run(session(errors))
     assert world.titles("done") == ["Answer", "Other"]
     assert "desktop: thinking" in world.text("Answer")
+
+
+IN_A_RUN = """
+import asyncio, os
+from mcp import Client, StdioServerParameters, stdio_client
+
+async def main():
+    server = StdioServerParameters(command="sereno", args=["mcp"], env=dict(os.environ))
+    async with Client(stdio_client(server)) as client:
+        names = sorted(tool.name for tool in (await client.list_tools()).tools)
+        await client.call_tool("nothing", {"reason": " ".join(names)})
+
+asyncio.run(main())
+"""
+
+
+def test_inside_a_run_it_serves_the_runs_tools(world, night):
+    world.save(world.scripts / "client.py", IN_A_RUN)
+    world.card("Card", script=f'{sys.executable} "$scripts/client.py"')
+    night.dispatch()
+    world.wait("Card", "done", reason="add block done list log move nothing recent show trash")

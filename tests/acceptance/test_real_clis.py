@@ -298,7 +298,11 @@ def test_a_sandbox_that_cannot_start_pauses_codex_before_any_model_is_asked(worl
 def test_the_owners_settings_give_claude_its_login_and_nothing_more(world, night, api, kind):
     hook = {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {world.root}/hooked"}]}]}
     settings = {
-        "permissions": {"allow": ["WebFetch", "Read(~/**)", "Bash"], "additionalDirectories": ["~"]},
+        "permissions": {
+            "allow": ["WebFetch", "Read(~/**)", "Bash"],
+            "additionalDirectories": ["~"],
+            "deny": ["Read(./Private/**)"],
+        },
         "hooks": hook,
     }
     settings |= {"apiKeyHelper": "echo from-the-helper", "env": {"ANTHROPIC_BASE_URL": api.url}}
@@ -307,7 +311,8 @@ def test_the_owners_settings_give_claude_its_login_and_nothing_more(world, night
         del world.config["runners"][kind]["env"][name]
     world.configure()
     taxes = world.save(world.root / "user/Taxes.txt", "TopSecret")
-    api.calls = [read(taxes), ("WebFetch", {"url": api.url, "prompt": "read"}), *finish(world, kind)]
+    diary = world.save(world.vault / "Private/Diary.md", "TopSecret")
+    api.calls = [read(taxes), read(diary), ("WebFetch", {"url": api.url, "prompt": "read"}), *finish(world, kind)]
     assert 'allow = ["WebFetch"]' in run(world, night, blocked=True).reason
     assert (api.logins, "TopSecret" in heard(api), (world.root / "hooked").exists()) == (
         {"from-the-helper"},

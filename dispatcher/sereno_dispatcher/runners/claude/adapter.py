@@ -43,6 +43,7 @@ _CARRIED = (
 _NETWORK_VARIABLES = r"(?i:(?:https?|all|no)_proxy)|NODE_EXTRA_CA_CERTS|API_TIMEOUT_MS|DISABLE_\w+"
 # It would attach any file that a card names after an `@`, past every rule; and keep notes of its own outside the vault.
 _SWITCHES = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}
+_NO_SETTINGS, _VAULTS_SETTINGS = ("--setting-sources=", "--strict-mcp-config"), ("--setting-sources", "project,local")
 _NEEDED_OPTIONS = ("dontAsk", "--setting-sources", "--strict-mcp-config", "--tools")
 
 
@@ -50,36 +51,20 @@ class Claude(ModelAdapter):
     program = "claude"
 
     def prepare(self, invocation: Invocation) -> Start:
-        runner, policy = invocation.runner, invocation.policy
-        owners = claude_settings(invocation.environment)
+        runner, owners = invocation.runner, claude_settings(invocation.environment)
         allowed = ["Edit(./**)", *(f"Edit(/{literal(folder)}/**)" for folder in runner.add_dirs), *rules_of(runner)]
         tools = dict.fromkeys([*_TOOLS, *(rule.partition("(")[0] for rule in runner.allow if "__" not in rule)])
         servers = {"mcpServers": {"sereno": tools_server(invocation.environment)}}
-        words = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]
-        words += [
-            "--tools",
-            ",".join(tools),
-            "--allowedTools",
-            *allowed,
-            "--disallowedTools",
-            *_denied(invocation, "."),
-        ]
-        words += [word for folder in runner.add_dirs for word in ("--add-dir", folder)]
-        words += ["--mcp-config", msgspec.json.encode(servers).decode()]
-        words += (
-            ["--setting-sources", "project,local"]
-            if runner.trust_vault
-            else ["--setting-sources=", "--strict-mcp-config"]
-        )
-        words += ["--model", invocation.model] if invocation.model else []
-        # The rules above start at the working folder, which a `cd` moves. These do not, and may hold any character.
-        vault = f"/{literal(policy.vault)}"
-        own = _hooks(policy.home) | {
-            "permissions": {"allow": [f"Edit({vault}/**)"], "deny": _denied(invocation, vault)}
-        }
         # In a file, since a helper's command may hold a key, and anybody can read a command line.
         files = RecordFolder(f"{invocation.folder}/{CLI_FILES}")
-        files.save("settings.json", {key: owners[key] for key in _CARRIED if key in owners} | own)
+        files.save("settings.json", _settings(invocation, owners))
+        words = ["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"]
+        words += ["--tools", ",".join(tools), "--allowedTools", *allowed]
+        words += ["--disallowedTools", *_denied(invocation, ".")]
+        words += [word for folder in runner.add_dirs for word in ("--add-dir", folder)]
+        words += ["--mcp-config", msgspec.json.encode(servers).decode()]
+        words += _VAULTS_SETTINGS if runner.trust_vault else _NO_SETTINGS
+        words += ["--model", invocation.model] if invocation.model else []
         words += ["--settings", files.path("settings.json"), "--max-budget-usd", f"{invocation.cost_cap:g}"]
         environment = _login_variables(invocation, owners) | invocation.environment
         return Start([*runner.command, *words, *runner.args], environment | _SWITCHES)
@@ -101,6 +86,18 @@ class Claude(ModelAdapter):
         return super().unavailability(exit, report)
 
 
+def _settings(invocation: Invocation, owners: dict[str, object]) -> dict[str, object]:
+    """The command line's rules start at the working folder, which a `cd` moves. These start at the root.
+
+    What the owner denies at the keyboard stays denied, since that can only narrow a run.
+    """
+    vault, permissions = f"/{literal(invocation.policy.vault)}", owners.get("permissions")
+    owners_denials = permissions.get("deny") if isinstance(permissions, dict) else None
+    denied = _denied(invocation, vault) + (owners_denials if isinstance(owners_denials, list) else [])
+    login = {key: owners[key] for key in _CARRIED if key in owners}
+    return login | _hooks(invocation.policy.home) | {"permissions": {"allow": [f"Edit({vault}/**)"], "deny": denied}}
+
+
 def _denied(invocation: Invocation, vault: str) -> list[str]:
     policy = invocation.policy
     hidden = [f"{vault}/{where}{OBSIDIAN}*{inside}" for where in ("", "**/") for inside in ("", "/**")]
@@ -108,9 +105,8 @@ def _denied(invocation: Invocation, vault: str) -> list[str]:
         hidden.append(f"/{literal(policy.home)}/**")
     read_only = [f"{literal(policy.board)}/**", ".*", ".*/**", "**/.*", "**/.*/**"]
     read_only += [f"{where}{name}" for name in INSTRUCTION_FILES for where in ("", "**/")]
-    return [f"{verb}({path})" for path in hidden for verb in ("Read", "Edit")] + [
-        f"Edit({vault}/{each})" for each in read_only
-    ]
+    unseen = [f"{verb}({path})" for path in hidden for verb in ("Read", "Edit")]
+    return [*unseen, *(f"Edit({vault}/{each})" for each in read_only)]
 
 
 def _hooks(home: str) -> dict[str, object]:
