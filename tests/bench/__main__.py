@@ -15,8 +15,8 @@ MEASURES = {
     measure.__name__: measure
     for measure in (
         *(races.pickup, races.drain, races.listing, races.speaking, races.recovery, races.idle),
-        *(saving.saving, saving.tools),
         *(solos.events, solos.endurance, solos.scale, solos.interfaces),
+        *(saving.tools, saving.saving),  # last, since a child's peak memory starts from this process's
     )
 }
 

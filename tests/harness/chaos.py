@@ -14,11 +14,17 @@ import psutil
 
 from harness import chaos_undo
 from harness.world import World
+from sereno.system import disk
 
 # The agent and all that it starts hold a lock, so a second run that begins too soon finds it taken.
 AGENT = """\
 exec 9> "$scripts/$SERENO_CARD.lock"
-flock -n 9 || echo "$title ran twice at once" >> "$scripts/faults"
+flock -n 9
+case $? in
+0) ;;
+1) echo "$title ran twice at once" >> "$scripts/faults" ;;
+*) exit 1 ;; # flock itself was killed
+esac
 [ -e "$scripts/$title.verdict" ] && echo "$title ran after its verdict" >> "$scripts/faults"
 sereno log "working on $title"
 echo work > "out-$SERENO_CARD.md"
@@ -45,6 +51,15 @@ def text_of(number):
     return f"---\nmine: 0{number}  # kept\n---\nDo number {number}.\n"
 
 
+def kill_one(world, kind, chance):
+    for process in chance.sample(found := world.processes(), len(found)):
+        with suppress(psutil.Error):
+            if kind_of(process) == kind:
+                process.kill()
+                return True
+    return False
+
+
 def havoc(world, cards, kills, seed):
     """Returns the faults, and how many of each kind of process were killed."""
     chance, killed = random.Random(seed), Counter()
@@ -58,20 +73,17 @@ def havoc(world, cards, kills, seed):
         while added < min(cards, 8 + cards * killed.total() // kills):
             world.save(world.folder("pending") / f"Card {added}.md", text_of(added))
             added += 1
-        time.sleep(chance.uniform(0.05, 0.7))
+        time.sleep(chance.uniform(0.02, 0.3))
         if up.poll() is not None:
             up = world.start("up")
-        idle = not world.titles("pending") + world.titles("running")
-        if idle and killed.total() >= kills:
-            world.save(world.folder("pending") / f"Card {added}.md", text_of(added))
-            added, cards = added + 1, max(cards, added + 1)
         wanted = chance.choice([kind for kind in KINDS if killed[kind] <= min(killed[k] for k in KINDS) + kills // 10])
-        for process in chance.sample(found := world.processes(), len(found)):
-            with suppress(psutil.Error):
-                if kind_of(process) == wanted:
-                    process.kill()
-                    killed[wanted] += 1
-                    break
+        for _ in disk.polling(2):  # a run's processes are gone in a moment, so one may have to be started and awaited
+            if kill_one(world, wanted, chance):
+                killed[wanted] += 1
+                break
+            if wanted in KINDS[-3:] and not world.titles("pending") + world.titles("running"):
+                world.save(world.folder("pending") / f"Card {added}.md", text_of(added))
+                added, cards = added + 1, max(cards, added + 1)
     for number in range(added, cards):
         world.save(world.folder("pending") / f"Card {number}.md", text_of(number))
     if up.poll() is not None or wanted == "up":

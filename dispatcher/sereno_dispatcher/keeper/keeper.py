@@ -127,9 +127,9 @@ class Keeper:
         with _blamed_on(RunnerFault.PROGRAM):
             self.transcript = Transcript(self.run.path(runs.TRANSCRIPT), self.workspace.redact.secrets)
             agent = self._spawn(start)
+        self.run.save(runs.STARTED, Started(agent.pid, boot_id(), os.getpid()))  # at once, in case of a kill
         self.began, self.clerk = time.monotonic(), Clerk(self.workspace, self.door, self.stream)
         self._show_life()
-        self.run.save(runs.STARTED, Started(agent.pid, boot_id(), os.getpid()))
         cause, look_after_orphans = None, partial(_bury_orphans, agent.pid) if adopts else self._follower(agent.pid)
         while agent.poll() is None and (cause := self._reason_to_stop()) is None:
             self._relay(_GLANCE, bell, self.door.pipe)
