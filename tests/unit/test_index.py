@@ -15,6 +15,7 @@ from sereno.index import scan
 from sereno.index.scan import Index
 from sereno.index.table import CardTable
 from sereno.text.vocabulary import Column, Language
+from sereno_watcher.watcher.service import Watcher
 
 paths = st.builds("Board/{}/{}.md".format, st.sampled_from(["pending", "done", "done/old"]), st.sampled_from("abc"))
 texts = st.sampled_from(
@@ -85,3 +86,15 @@ def test_a_table_made_at_once_equals_one_filled_card_by_card(world):
         one_by_one.add(card)
     assert (len(at_once.with_key("same")), len(at_once.named("twin")), len(list(at_once.copies("plan")))) == (3, 3, 3)
     assert vars(at_once) == vars(one_by_one)
+
+
+def test_the_terminal_gets_the_log_lines_of_a_card_that_moves_while_it_is_being_read(world, night):
+    world.card("Quick", "id: quick", column="running")
+    watcher = night.service(Watcher)
+    state = watcher.state
+    world.edit("Quick", "Do it.", "Do it.\n## Log\n- 2030-01-01 10:00 worker: half way")
+    changes = state.update(night.clock())
+    world.drag("Quick", "done")
+    watcher._announce(changes)
+    watcher._announce(state.update(night.clock()))
+    assert world.journal().count("Quick · worker: half way") == 1

@@ -38,6 +38,7 @@ class Watcher:
         self._expired_until = context.clock() - DAY
         self._republish = False
         self._problems: dict[str, str] = {}
+        self._untold: dict[str, int] = {}  # by key: the first log line that the terminal has not been given
 
     @property
     def state(self) -> BoardState:
@@ -142,13 +143,17 @@ class Watcher:
             return
         if old is None:
             self.context.log.info(f"{new.title} · {words(log_lines.NEW_IN(column=new.column))}")
-        if new.lines > (known := _lines_known(old, new)):
-            for line in read_body(self.workspace.config.vault, new).log[known : new.lines][-10:]:
-                self.context.log.info(
-                    f"{new.title} · {line.text if line.who == SERENO else f'{line.who}: {line.text}'}"
-                )
+        self._tell_log(new, min(_lines_known(old, new), self._untold.pop(new.key, new.lines)))
         if old and old.column is not new.column and new.lines == old.lines and not new.own_write:
             self.context.log.info(f"{new.title} · {words(log_lines.MOVED_TO(column=new.column))}")
+
+    def _tell_log(self, card: Card, known: int) -> None:
+        log = read_body(self.workspace.config.vault, card).log if card.lines > known else []
+        if card.lines > max(known, len(log)):  # it has moved since it was read, which is its next change
+            self._untold[card.key] = known
+            return
+        for line in log[known : card.lines][-10:]:
+            self.context.log.info(f"{card.title} · {line.text if line.who == SERENO else f'{line.who}: {line.text}'}")
 
 
 def _lines_known(old: Card | None, new: Card) -> int:
