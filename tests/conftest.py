@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from harness.night import Night
+from harness.ntfy import Ntfy
 from harness.phone import Phone
 from harness.subscriber import Subscriber
 from harness.world import MOSQUITTO, World
@@ -45,6 +46,13 @@ def newcomer(tmp_path, owned):
 @pytest.fixture
 def phone(owned):
     return owned(Phone())
+
+
+@pytest.fixture
+def ntfy(tmp_path, owned):
+    if not (program := os.environ.get("SERENO_TEST_NTFY")):
+        pytest.skip("set SERENO_TEST_NTFY to the program")
+    return lambda **options: owned(Ntfy(program, tmp_path / "ntfy", **options))
 
 
 @pytest.fixture(params=["mosquitto", "embedded"])

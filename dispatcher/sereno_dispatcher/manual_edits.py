@@ -8,6 +8,8 @@ from sereno.board.card import Card
 from sereno.board.change_phase import Happening
 from sereno.board.transitions import Event
 from sereno.index.scan import Change
+from sereno.operations.answer import answer_on_card
+from sereno.operations.ask_first import ask_first
 from sereno.rules import gate
 from sereno.rules.readiness import came_back
 from sereno.rules.waits import Hold
@@ -22,11 +24,14 @@ MAX_HELD_FILES = 5000
 
 def answer(card: Card, hold: Hold, event: Event, state: BoardState) -> None:
     """For a card whose hold names an event."""
-    if event is Event.TICKED:
-        happening = Happening(event, at=state.ages.since(card))
+    if event is Event.UNBLOCKED:
+        answer_on_card(state.workspace, card, state.phase(card))
+    elif event is Event.ASKS_FIRST:
+        ask_first(card, state)
     else:
-        happening = Happening(event, hold.text if event in (Event.BLOCKED, Event.EXHAUSTED) else log_lines.BY_HAND)
-    change_without_run(state.workspace, card, happening, state.phase(card))
+        detail = hold.text if event in (Event.BLOCKED, Event.EXHAUSTED) else log_lines.BY_HAND
+        happening = Happening(event, at=state.ages.since(card)) if event is Event.TICKED else Happening(event, detail)
+        change_without_run(state.workspace, card, happening, state.phase(card))
 
 
 def closes_at(card: Card, state: BoardState) -> float:

@@ -145,7 +145,7 @@ def _already_served(schedule: Card, slot: float, state: BoardState) -> Message |
     if last is None or not state.is_finished(last):
         return None
     for need in state.dependencies.of(schedule):
-        if need.card and need.schedule and last.slot < need.card.slot <= (last.claimed or 0):
+        if need.card and need.schedule and last.slot < need.card.slot <= (last.shown_slot or last.claimed or 0):
             with suppress(ValueError):
                 following = standing(need.schedule, None, state.now).timetable.next(need.card.slot)
                 if slot - need.card.slot < following - slot:  # the work that it used was meant for this slot

@@ -19,7 +19,7 @@ from sereno.text.vocabulary import Column
 from sereno.workspace import dispatch_lock
 from sereno.workspace.state import BoardState, Remarks
 from sereno.workspace.workspace import Workspace
-from sereno_dispatcher import manual_edits, retention, schedules
+from sereno_dispatcher import manual_edits, phone_replies, retention, schedules
 from sereno_dispatcher.keeper.fork_client import ForkServer
 from sereno_dispatcher.pauses import Pauses
 from sereno_dispatcher.run import monitor
@@ -76,6 +76,8 @@ class Dispatcher:
         self.look(wakeup.paths(self.context.topics))
         if wakeup.sweep:
             self.pauses.reconsider_pauses(self.state.now)
+            phone_replies.take_all(self.workspace, self.context.log)
+            self.look()
         self.oversee(thorough)
         if self.undoing.step(self.state.now, sweep=wakeup.sweep):
             self._has_come(self.state.now + 0.05)

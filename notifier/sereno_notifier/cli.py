@@ -7,6 +7,8 @@ import time
 
 import click
 
+from sereno.cli import alert_checks
+from sereno.config.destinations import Replying, replying_of
 from sereno.config.load import load_config
 from sereno.errors import SerenoError
 from sereno.home import trial_push
@@ -37,7 +39,8 @@ def report() -> None:
 @click.command()
 @click.argument("url", required=False)
 @click.option("--server", default="https://ntfy.sh", show_default=True, help="The ntfy server for a new topic.")
-def phone(url: str | None, server: str) -> None:
+@click.option("--replies/--no-replies", default=None, help="Whether pushes can be answered. Default: ask.")
+def phone(url: str | None, server: str, replies: bool | None) -> None:
     """Save a destination for alerts, and send it a test.
 
     URL is any apprise URL. With none, this makes a private ntfy topic and shows its QR code.
@@ -47,6 +50,7 @@ def phone(url: str | None, server: str) -> None:
 
     home = Home.find()
     config = load_config(home)
+    is_generated = not url
     url = url.strip() if url else _topic(server.rstrip("/"), config.notifier.urls)
     test = Entry(pushes.TEST.worded(config.language), pushes.TEST_TEXT.worded(config.language))
     is_running = home.holder("notifier") is not None
@@ -55,13 +59,34 @@ def phone(url: str | None, server: str) -> None:
         raise SerenoError(
             f"Not saved: {failure.text}. It should look like ntfys://ntfy.sh/TOPIC or pover://USER@TOKEN."
         )
-    if url not in config.notifier.urls:
+    can_reply = replying_of(url) is not Replying.ON_THE_CARD and not config.is_sentinel
+    if replies is None:
+        replies = config.notifier.replies or (can_reply and _wants_replies(url, config.notifier.urls, is_generated))
+    if url not in config.notifier.urls or replies != config.notifier.replies:
         with editing(home) as document:
-            document.setdefault("notifier", {})["urls"] = [*config.notifier.urls, url]
+            section = document.setdefault("notifier", {})
+            section["urls"] = list(dict.fromkeys([*config.notifier.urls, url]))
+            if replies != config.notifier.replies:
+                section["replies"] = replies
     place = list(dict.fromkeys([*config.notifier.urls, url])).index(url)
     if error := trial_push.through_service(home, place) if is_running else failure.text if failure else "":
         raise SerenoError(f"Saved, but the test failed: {error}. The URL is in {home.config_file}.")
     click.echo("Saved, and the running Sereno has sent a test." if is_running else "Saved, and a test is on its way.")
+    if can_reply and replies:
+        if problem := alert_checks.try_replies(home)[place + 1]:
+            raise SerenoError(f"Alerts will arrive, but replies will not be heard: {problem}.")
+        click.echo("Replies are on, and the way back works.")
+    elif can_reply:
+        click.echo("Replies are off. To answer from the phone, run this again with --replies.")
+
+
+def _wants_replies(url: str, saved: tuple[str, ...], is_generated: bool) -> bool:
+    """The setting covers every destination, and only a topic that was generated is known to be hard to guess."""
+    others = [each for each in saved if each != url and replying_of(each) is not Replying.ON_THE_CARD]
+    if is_generated and not others:
+        return True
+    question = "Answer cards from the phone? Whoever can read your ntfy topic could press its buttons too."
+    return sys.stdin.isatty() and click.confirm(question)
 
 
 def _topic(server: str, saved: tuple[str, ...]) -> str:

@@ -12,9 +12,11 @@ from sereno.home.alerts import ActiveAlerts, Alert, Kind
 from sereno.service.loop import ServiceContext, Wakeup, serve
 from sereno.text.catalogue import pushes
 from sereno.text.times import DAY, Now
+from sereno_notifier.dead_machine.timer import DeadMachineTimer
 from sereno_notifier.push import outbox
 from sereno_notifier.push.destination import Destination
 from sereno_notifier.push.send import note_down, send
+from sereno_notifier.replies.listener import Listener
 from sereno_notifier.report.timer import Morning
 
 
@@ -25,6 +27,7 @@ class Notifier:
         self.context, self.config = context, context.config
         self.published = ActiveAlerts()
         self.morning = Morning(context)
+        self.listener, self.dead_machine = Listener(context), DeadMachineTimer(context)
         self.destinations = [
             Destination(context, f"destination {number} ({url.partition(':')[0]})", url, partial(send, url))
             for number, url in enumerate(dict.fromkeys(context.config.notifier.urls), 1)
@@ -36,7 +39,11 @@ class Notifier:
 
     def step(self, now: Now, wakeup: Wakeup) -> float:
         own, watch_again = self._watch_watchdog(now)
-        return min(self.morning.step(now), watch_again, self.deliver(own, now, sweep=wakeup.sweep))
+        for destination in self.destinations:
+            destination.deaf_until = self.listener.deaf_until(destination.url)
+        wait = min(self.morning.step(now), watch_again, self.deliver(own, now, sweep=wakeup.sweep))
+        self.listener.step(now, sweep=wakeup.sweep)
+        return min(wait, self.dead_machine.step(now, has_work=self.published.has_work))
 
     def deliver(self, own: list[Alert], now: Now, *, sweep: bool) -> float:
         context = self.context
@@ -54,7 +61,7 @@ class Notifier:
                 with suppress(OSError):
                     notices.withdraw(context.home, alert)
         errors = [f"{each.name}: {each.error}" for each in self.destinations if each.error]
-        context.warning = "; ".join(errors)
+        context.warning = "; ".join(errors or self.dead_machine.problems)
         context.cut_off = len(errors) == len(self.destinations)
         return wait
 
@@ -62,7 +69,7 @@ class Notifier:
         """The one that `sereno phone` or `sereno service install` has asked for, until each destination is tried."""
         home, words = self.context.home, self.context.words
         asked = home.load(trial_push.REQUEST, float)
-        if asked is None or load_config(home, or_last_good=True).notifier.urls != self.config.notifier.urls:
+        if asked is None or load_config(home, or_last_good=True).notifier != self.config.notifier:
             return []  # none; or it is for a new destination, with which this process is about to start afresh
         test = Alert("test", Kind.TEST, words(pushes.TEST), words(pushes.TEST_TEXT), asked, once=True)
         if self.context.clock() - asked < DAY and any(each.tested != asked for each in self.destinations):
@@ -76,6 +83,8 @@ class Notifier:
         for destination in self.destinations:
             destination.finish(deadline - time.monotonic())
         self.morning.close()
+        self.listener.close()
+        self.dead_machine.close()
 
     def _watch_watchdog(self, now: Now) -> tuple[list[Alert], float]:
         self._began = self._began or now

@@ -27,9 +27,9 @@ def test_whichever_service_dies_another_tells_and_says_when_it_is_back(world, ph
     world.configure(watchdog=COLD_SOON)
     world.run(*ALL)
     world.kill(victim)
-    assert phone.hears(f"{victim} (no heartbeat)")["type"] == "failure"
+    assert phone.hears(f"{victim} (stopped)")["type"] == "failure"
     world.start("run", victim)
-    assert phone.hears(f"{victim}: working again")
+    assert phone.hears(f"{victim}\nworking again")
     assert len(phone.pushes) == 2
 
 
@@ -64,9 +64,9 @@ def test_500_cards_that_go_stale_together_make_one_message(world, phone):
     for number in range(500):
         world.card(f"Card {number}", column="running", age=25 * HOUR)
     world.up()
-    push = phone.hears("stale (500)")
+    push = phone.hears("Card 0 (stuck")
     assert len(push["message"].encode()) <= 4096
-    assert push["message"].endswith("more: see `sereno list`")
+    assert push["message"].endswith(" more")
     assert len(phone.pushes) == 1
 
 
@@ -75,7 +75,7 @@ def test_a_silent_agent_is_reported_and_a_talkative_one_is_not(world, phone):
     world.card("Busy", script="sereno log starting; while :; do echo tick; sleep 0.2; done")
     world.card("Mute", script=f"sereno log starting; {HANG}")
     world.up()
-    assert "gone quiet" in phone.hears("Mute (silent")["message"]
+    assert "gone quiet" in phone.hears("Mute (gone quiet")["message"]
     assert not phone.about("Busy")
 
 
@@ -87,7 +87,7 @@ def test_a_board_that_vanishes_is_an_alert_and_never_a_deletion(world, phone, su
     assert phone.hears("The board (out of reach)")
     assert not world.board.exists()
     (world.root / "away").rename(world.board)
-    phone.hears("The board: working again")
+    phone.hears("The board\nworking again")
     shutil.rmtree(world.folder("running"))  # as git does with an empty folder
     world.card("Next")
     world.wait("Next", "done")
@@ -105,7 +105,7 @@ def test_a_home_that_cannot_be_written_is_alerted_from_memory(world, phone):
 def test_a_card_with_notify_pushes_its_result(world, phone):
     world.card("Question", "notify: true", script=FINISH + " --say 'the answer is 42'")
     world.up()
-    assert "Question: done · the answer is 42" in phone.hears("Question")["message"]
+    assert "done · the answer is 42" in phone.hears("Question")["message"]
 
 
 def test_alerts_go_on_when_the_parent_is_dead(world, phone):
@@ -129,7 +129,7 @@ def test_with_no_destination_alerts_go_to_the_terminal_and_a_note(world):
 def test_phone_makes_a_private_topic_that_a_running_sereno_takes_up(world, phone):
     world.configure(notifier={"urls": []})
     world.up()
-    made = world.sereno("phone", "--server", f"http://{phone.address}").stdout
+    made = world.sereno("phone", "--server", f"http://{phone.address}", "--no-replies").stdout
     topic = phone.hears("Alerts will arrive here")["topic"]
     assert f"/{topic}\n" in made
     assert "█" in made
@@ -149,7 +149,7 @@ def test_a_typo_in_the_config_is_an_alert_and_stops_nothing(world, phone):
         world.kill(service)
     world.card("Card")
     world.wait("Card", "done", attempts=0)
-    assert "not valid TOML" in phone.hears("config.toml (invalid)")["message"]
+    assert "not valid TOML" in phone.hears("config.toml (needs a look)")["message"]
     world.configure()
     world.until(lambda: not world.alerts())
 
@@ -158,13 +158,13 @@ def test_a_dead_dispatcher_is_not_cleared_by_a_board_that_vanishes(world, phone)
     world.configure(watchdog=COLD_SOON)
     world.run(*ALL)
     world.kill("dispatcher")
-    phone.hears("dispatcher (no heartbeat)")
+    phone.hears("dispatcher (stopped)")
     world.board.rename(world.root / "away")
     phone.hears("The board (out of reach)")
     (world.root / "away").rename(world.board)
-    phone.hears("The board: working again")
+    phone.hears("The board\nworking again")
     assert [alert["title"] for alert in world.alerts()] == ["dispatcher"]
-    assert not phone.about("dispatcher: working again")
+    assert not phone.about("dispatcher\nworking again")
 
 
 def test_a_home_whose_disk_is_full_is_one_alert_and_no_service_is_killed(world, phone):

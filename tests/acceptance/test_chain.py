@@ -31,11 +31,11 @@ def test_a_night_on_each_broker(world, phone, engine, subscribe):
     assert good.claimed
     assert good.outputs == (f"[[out-{good.id}.md]]",)
     assert "worker: half way" in world.text("Good")
-    assert "Unsure (blocked" in phone.hears("which draft?")["message"]
+    assert phone.about("Unsure (needs an answer")
     assert "obsidian://open?vault=Vault&file=Unsure" in phone.hears("which draft?")["message"]
-    assert "no such feed" in phone.hears("Crashing (exhausted")["message"]
-    assert phone.hears("Forgotten (stale, 24 h)")
-    assert "line 2" in phone.hears("Broken (invalid")["message"]
+    assert "no such feed" in phone.hears("Crashing (failed")["message"]
+    assert phone.hears("Forgotten (stuck, 24 h)")
+    assert "line 2" in phone.hears("Broken (needs a look")["message"]
     assert len(world.launches("Crashing")) == 2
 
     world.edit("Unsure", "Do it.", "Do it. Take the first.")
@@ -127,6 +127,8 @@ def test_with_no_broker_and_no_watcher_cards_still_run_and_alerts_still_go(world
 
 def test_the_demo_plays_its_night(newcomer):
     output = newcomer.sereno("demo").stdout
-    assert all(f"({state}, " in output for state in ("blocked", "exhausted", "stale", "invalid"))
+    assert all(f" ({state}" in output for state in ("needs an answer", "failed", "stuck", "needs a look"))
+    assert "owner: The long one" in output
+    assert "Inbox holds: Call the plumber, Idea for a talk, Trains to Porto" in output
     assert "result: done" in output
     assert not newcomer.home.exists()

@@ -7,9 +7,7 @@ import re
 from urllib.parse import quote
 
 import apprise
-import pytest
 
-from harness.ntfy import Ntfy
 from harness.phone import Phone
 from sereno_notifier.push import apprise_process
 from sereno_notifier.push.failure import Cause
@@ -27,13 +25,6 @@ def crowd(count):
 
 def named_or_counted(text):
     return len(re.findall(r"Card\d+\.", text)) + sum(map(int, re.findall(r"\+(\d+)$", text)))
-
-
-@pytest.fixture
-def ntfy(tmp_path, owned):
-    if not (program := os.environ.get("SERENO_TEST_NTFY")):
-        pytest.skip("set SERENO_TEST_NTFY to the program")
-    return lambda **options: owned(Ntfy(program, tmp_path / "ntfy", **options))
 
 
 def test_an_alert_reaches_real_ntfy_with_its_link_and_its_priority(world, ntfy):

@@ -31,7 +31,7 @@ def test_the_dispatcher_stops_and_nothing_restarts_it(board, phone, fate):
         board.card("Tarea")
     else:
         board.kill("dispatcher", signal.SIGKILL if fate == "killed" else signal.SIGSTOP)
-    alert = phone.hears("dispatcher (sin latido)")
+    alert = phone.hears("dispatcher (parado)")
     assert {"killed": "no está en marcha", "frozen": "congelado", "failing": "pasadas fallan"}[fate] in alert["message"]
     board.sereno("status", ok=False)
     beat = board.json("status")["services"]["watchdog"]["beat"]
@@ -47,15 +47,15 @@ def test_two_cards_blocked_for_73_and_49_hours_make_one_message(board, phone):
         board.card(title, "bloqueada: true\nmotivo: una propuesta no tiene ficha", f"Publica.\n\n## Registro\n{log}")
     board.up()
     message = phone.hears("Publicar")["message"]
-    assert "Publicar el martes (bloqueada, 73 h): una propuesta no tiene ficha" in message
-    assert "Publicar el miércoles (bloqueada, 49 h): una propuesta no tiene ficha" in message
+    assert "Publicar el martes (necesita respuesta, 73 h): una propuesta no tiene ficha" in message
+    assert "Publicar el miércoles (necesita respuesta, 49 h): una propuesta no tiene ficha" in message
     assert len(phone.pushes) == 1
 
 
 def test_a_card_that_fails_twice_gets_no_third_run_and_one_alert(board, phone):
     board.card("Criba", script="echo 'la entrada no existe' >&2; exit 1")
     board.up()
-    assert "la entrada no existe (intento 2 de 2)" in phone.hears("Criba (agotada")["message"]
+    assert "la entrada no existe (intento 2 de 2)" in phone.hears("Criba (ha fallado")["message"]
     board.card("Otra")
     board.wait("Otra", "done")
     assert board.launches() == ["Criba", "Criba", "Otra"]
@@ -94,7 +94,7 @@ def test_with_no_contract_the_third_empty_night_raises_an_alert(board, phone):
     board.script("Publicar", "sereno nothing 'no queda nada pendiente'")
     board.card("Publicar", "horario: cada 3s", column="scheduled")
     board.up()
-    assert "3 veces seguidas sin nada que hacer" in phone.hears("Publicar (siempre vacía)")["message"]
+    assert "3 veces seguidas sin nada que hacer" in phone.hears("Publicar (nunca encuentra nada)")["message"]
 
 
 def test_a_broken_header_gets_one_alert_with_its_line_and_is_not_touched(board, phone):
@@ -102,7 +102,7 @@ def test_a_broken_header_gets_one_alert_with_its_line_and_is_not_touched(board, 
     before = path.read_bytes(), path.stat().st_mtime_ns
     board.card("Buena", script=FINISH)
     board.up()
-    assert "línea 3" in phone.hears("Rota (inválida")["message"]
+    assert "línea 3" in phone.hears("Rota (hay que revisarla")["message"]
     board.wait("Buena", "done")
     assert (path.read_bytes(), path.stat().st_mtime_ns) == before
     assert len(phone.pushes) == 1

@@ -1,5 +1,7 @@
 """The manual's examples, run as they are printed."""
 
+import ast
+import json
 import re
 import shutil
 import subprocess
@@ -7,8 +9,10 @@ import sys
 import tomllib
 from pathlib import Path
 
+import jinja2
 import msgspec
 import pytest
+import yaml
 
 from harness.diagram import diagram
 from harness.world import until
@@ -47,7 +51,7 @@ def test_every_config_is_accepted(world, text):
 def test_the_reference_has_every_key_with_its_default(world):
     [text], home = blocks("toml", "configuration"), Home(str(world.home))
     defaults = parse_config('vault = "~/Notes"', home)
-    assert parse_config(text, home) == defaults
+    assert parse_config(re.sub("(?m)^dead_after.*", "", text), home) == defaults  # its default depends on the machine
     written, known = tomllib.loads(text), msgspec.to_builtins(defaults)
     assert written.keys() == known.keys()
     assert all(written[name].keys() == known[name].keys() for name in ("broker", "dispatcher", "watchdog", "notifier"))
@@ -67,6 +71,7 @@ def test_every_note_is_usable(world):
     world.card("Write", body=schedule, column="scheduled")
     assert world.json("check") == []
     assert [(each["waiting"] or "")[:9] for each in world.json("list")] == ["", "next slot"]
+    world.card("Approved", body=blocks("markdown", "answers")[0], column="scheduled")
     world.card("Publish", body=blocks("markdown", "README")[0])
     assert {alert["kind"] for alert in world.json("check")} == {"blocked", "stale"}
 
@@ -107,6 +112,28 @@ def test_the_bus_recipes(world, engine):
     assert re.search(r"^Card \d+$", (world.root / "printed").read_text(), re.MULTILINE)
     start(world, "sh", "-ec", example("ask.sh"))
     until(lambda: "done Water the plants" in (world.root / "printed").read_text())
+
+
+def test_the_home_assistant_automations_answer_a_question(world, subscribe):
+    """Home Assistant was not run: this renders their templates with Jinja, as it does."""
+    world.configure(broker={"accept_commands": True})
+    world.card("Pick", script="""sereno block 'Which?' --option 'A|"a"' --option "B's {{ 1 }}" """)
+    world.up()
+    bus, templates = subscribe(world), jinja2.Environment(undefined=jinja2.StrictUndefined)
+    templates.filters["to_json"] = json.dumps
+    (asks, answers), [alert] = yaml.safe_load(*blocks("yaml", "answers")), until(lambda: bus.payloads("alerts/")[:1])
+
+    def rendered(text, **trigger):
+        return templates.from_string(text).render(trigger=trigger).strip()
+
+    assert [rendered(asks["conditions"], **each) for each in ({"payload_json": alert}, {})] == ["True", "False"]
+    buttons = ast.literal_eval(rendered(asks["actions"][0]["data"]["data"]["actions"], payload_json=alert))
+    assert [button["title"] for button in buttons] == ['A|"a"', "B's {{ 1 }}"]
+    event = {"data": buttons[1]}
+    assert rendered(answers["conditions"], event=event) == "True"
+    request = rendered(answers["actions"][0]["data"]["payload"], event=event).encode()
+    assert [bus.ask("answer", request)["status"] for _ in range(2)] == ["ok", "error"]
+    assert "owner: B's {{ 1 }}" in world.text("Pick")
 
 
 def test_every_link_and_every_command_exists(world):

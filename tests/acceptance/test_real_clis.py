@@ -167,7 +167,7 @@ def test_a_denied_web_tool_blocks_the_card_even_if_claude_is_then_killed(world, 
     api.calls.append(
         shell(kind, "sh -c 'kill -9 $(sed \"s/[^0-9]*//;s/,.*//\" $SERENO_HOME/live/$SERENO_RUN/started.json)'")
     )
-    assert 'allow = ["Bash(sh *)", "WebFetch"]' in run(world, night, blocked=True, cost=0).reason
+    assert 'allow = ["Bash(sh *)", "WebFetch"]' in world.log(run(world, night, blocked=True, cost=0).title)
 
 
 def test_add_dirs_lets_it_write_there(world, night, api, kind):
@@ -313,7 +313,7 @@ def test_the_owners_settings_give_claude_its_login_and_nothing_more(world, night
     taxes = world.save(world.root / "user/Taxes.txt", "TopSecret")
     diary = world.save(world.vault / "Private/Diary.md", "TopSecret")
     api.calls = [read(taxes), read(diary), ("WebFetch", {"url": api.url, "prompt": "read"}), *finish(world, kind)]
-    assert 'allow = ["WebFetch"]' in run(world, night, blocked=True).reason
+    assert 'allow = ["WebFetch"]' in world.log(run(world, night, blocked=True).title)
     assert (api.logins, "TopSecret" in heard(api), (world.root / "hooked").exists()) == (
         {"from-the-helper"},
         False,
@@ -425,7 +425,7 @@ def test_codex_counts_a_refused_patch_and_is_blocked_by_a_refused_server(world, 
     world.configure(runners={kind: {"args": ["-c", server]}})
     patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: Board/x.md\n+x\n*** End Patch\nEND"
     api.calls = [shell(kind, patch), ("mcp__mail__send", {}), *finish(world, kind)]
-    advice = run(world, night, blocked=True).reason.partition("`args`: ")[2]
+    advice = world.log(run(world, night, blocked=True).title).partition("`args`: ")[2].partition("\n")[0]
     assert "2 denials" in world.text("Card")
     world.configure(runners={kind: {"args": ["-c", server, *tomllib.loads(f"args = [{advice}]")["args"]]}})
     night.restart()

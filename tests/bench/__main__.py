@@ -15,7 +15,7 @@ MEASURES = {
     measure.__name__: measure
     for measure in (
         *(races.pickup, races.drain, races.listing, races.speaking, races.recovery, races.idle),
-        *(solos.events, solos.endurance, solos.scale, solos.interfaces),
+        *(solos.events, solos.taps, solos.endurance, solos.scale, solos.interfaces),
         *(saving.tools, saving.saving),  # last, since a child's peak memory starts from this process's
     )
 }
@@ -60,6 +60,7 @@ parser.add_argument("--alone", action="store_true", help="measure only Sereno")
 parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
 given = parser.parse_args()
 if not given.inside:
+    contenders.install_ntfy(given.peers)
     if not given.alone:
         contenders.install(given.peers)
     command = ["unshare", "--net", "--map-root-user", sys.executable, "-m", "bench", *sys.argv[1:], "--inside"]

@@ -45,6 +45,13 @@ def install(folder):
             subprocess.run(["uv", "pip", "install", "-q", "-p", folder / name, package], check=True)
 
 
+def install_ntfy(folder):
+    if not (folder / "ntfy").exists():
+        subprocess.run(
+            ["micromamba", "create", "-y", "-q", "-p", folder / "ntfy", "-c", "conda-forge", "ntfy"], check=True
+        )
+
+
 class Contender:
     """Its worker writes its process id to a pipe, hangs if told to, and closes its job."""
 

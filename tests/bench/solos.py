@@ -13,6 +13,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 
 from bench.contenders import Sereno
 from bench.races import call, megabytes, milliseconds
+from harness.ntfy import Ntfy
 from harness.phone import Phone
 from harness.subscriber import Subscriber
 from harness.world import SERENO, until
@@ -39,6 +40,30 @@ def events(enter):
             sereno.world.edit(f"Draft {number}", "draft", "blocked")
             samples.append(phone.hears(f"Draft {number}")["at"] - start - 5)
         yield "Blocked to the phone, past `group_for` (s)", Sereno, median(samples)
+
+
+def taps(enter):
+    """The agent asks again at once, so each tap is followed by a new push."""
+    sereno = enter(Sereno)
+    sereno.seed(2000)
+    sereno.use("exec sereno block 'Which one?' --option This --option That")
+    with closing(Ntfy(sereno.peers / "ntfy/bin/ntfy", sereno.root / "ntfy")) as server:
+        sereno.world.configure(notifier={"urls": [server.url()], "replies": True, "max_per_hour": 100})
+        sereno.start()
+        sereno.submit(1)
+        sereno.next_worker()
+        samples = []
+        for count in range(1, 12):
+            push = server.hears("Which one?", count)
+            time.sleep(1)
+            start = time.perf_counter()
+            server.tap(push, "That")
+            sereno.next_worker()
+            samples.append(time.perf_counter() - start)
+        yield "A tap to its agent running, p50 (ms)", Sereno, median(samples) * 1000
+        yield "The slowest of them (ms)", Sereno, max(samples) * 1000
+        time.sleep(20)
+        yield "Memory with replies on (MB PSS)", Sereno, megabytes(sereno)
 
 
 def endurance(enter):
@@ -85,6 +110,8 @@ def _commands(sereno):
         "add Mine{n}",
         "claim Mine{n} --agent me",
         "log --card Mine{n} hello",
+        "block --card Mine{n} why",
+        "answer Mine{n} because",
         "block --card Mine{n} why",
         "retry Mine{n}",
         "nothing --card Mine{n} why",

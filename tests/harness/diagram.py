@@ -11,6 +11,7 @@ ANYWHERE = {
     Event.DONE: IN_RUN | {Phase.CLAIMED, Phase.ARRIVED},
     Event.NOTHING: IN_RUN | {Phase.CLAIMED, Phase.ARRIVED},
     Event.CANCELLED: IN_RUN | {Phase.WITHDRAWN},
+    Event.MANUAL: {Phase.ARRIVED},
     Event.BLOCKED: IN_RUN | READY | {Phase.CLAIMED, Phase.ARRIVED},
     Event.UNBLOCKED: STOPPED | {Phase.ANSWERED, Phase.ASKING},
     Event.OVERWRITTEN: set(),

@@ -63,6 +63,9 @@ class Night:
         if notifier.morning.writer:
             notifier.morning.writer.wait()
             notifier.step(self.now, Wakeup())
+        if notifier.dead_machine.process:
+            notifier.dead_machine.process.wait()
+            notifier.step(self.now, Wakeup())
         for destination in notifier.destinations:
             destination.finish(30)
 

@@ -31,7 +31,7 @@ class Phone(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        text, status = self.rfile.read(int(self.headers["Content-Length"])).decode(), self.server.status
+        text, status = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(), self.server.status
         push = json.loads(text) if text.startswith("{") else dict(parse_qsl(text))
         status = 400 if self.server.refuses and self.server.refuses in text else status
         if status == 200:
@@ -40,6 +40,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.refused += 1
         self.send_response(status)
         self.end_headers()
+
+    do_DELETE = do_POST
 
     def do_GET(self):
         self.server.pings.append(time.monotonic())

@@ -22,6 +22,7 @@ from sereno.text.vocabulary import Column, Folder, Language
 SERENO = str(Path(sys.executable).with_name("sereno"))
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin")
 FINISH = 'echo work > "out-$SERENO_CARD.md"; sereno done "out-$SERENO_CARD.md"'
+ASK = 'grep -q "The owner answered" "$scripts/$title.prompt" || exec sereno block'  # and the question
 HANG = "sleep 600"
 GO = 'until [ -e "$scripts/go" ]; do sleep 0.05; done\n'
 
@@ -152,6 +153,10 @@ class World:
             return cards.load(str(self.vault), str(path.relative_to(self.vault)), Column.read(path.parent.name))
 
         return until(attempt)
+
+    def log(self, title):
+        """As Obsidian shows it."""
+        return "\n".join(line.text for line in cards.read_body(str(self.vault), self.read(title)).log)
 
     def phase(self, title):
         return phase_of(self.read(title))

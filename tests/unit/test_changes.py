@@ -167,12 +167,12 @@ def test_removing_too_much_is_one_alert_that_clears_once_delivered(world, night,
     assert all(note_of(world).stem.replace(" ", "%20") in push["message"] for push in phone.pushes)
 
 
-def test_a_notify_push_has_the_counts_and_opens_the_note(world, night, notes):
+def test_a_notify_push_has_the_counts_and_opens_the_output(world, night, notes):
     run(world, night, "rm Notes/a.md", "notify: true")
     night.watch()
     [push] = json.loads((world.home / "alerts.json").read_text())["results"]
     assert "removed 1 note, created 1" in push["message"]
-    assert push["link"].endswith(note_of(world).stem.replace(" ", "%20"))
+    assert push["link"].endswith(f"&file=out-{world.read(push['title']).id}.md")
 
 
 def test_the_note_is_bounded_and_a_files_name_is_inert(world, night):

@@ -45,7 +45,9 @@ def test_a_denied_permission_with_nothing_produced_blocks_and_names_the_tool(wor
     as_runner(world)
     world.card("Card", script=emit(says(), result(denied=[("Bash", {"command": "git push origin"})])))
     night.dispatch()
-    assert 'allow = ["Bash(git push *)"]' in world.wait("Card", "pending", blocked=True, attempts=0).reason
+    reason = world.wait("Card", "pending", blocked=True, attempts=0).reason
+    assert ("git push" in reason, "change the config" in reason, "allow =" in reason) == (True, True, False)
+    assert 'allow = ["Bash(git push *)"]' in world.log("Card")
 
 
 @pytest.mark.parametrize(
@@ -228,5 +230,5 @@ def test_the_advice_after_a_denial_is_narrow_and_can_be_pasted(world, night, too
     as_runner(world, allow=["Bash(date *)"])
     world.card("Card", script=emit(says(), result(denied=[(tool, given)])))
     night.dispatch()
-    line = world.read("Card").reason.partition("[runners.model]: ")[2]
+    line = world.log("Card").partition("[runners.model]: ")[2].partition("\n")[0]
     assert tomllib.loads(line).get("allow") == advice

@@ -4,14 +4,17 @@ import os
 from datetime import datetime
 
 import apprise
+import pytest
 
 from harness.world import FINISH
+from sereno.config.destinations import Replying
 from sereno.config.schema import Notifier
-from sereno.home.alerts import Alert, Kind
+from sereno.home.alerts import ActiveAlerts, Alert, Kind
 from sereno.text import times
 from sereno.text.times import DAY, HOUR
 from sereno.text.vocabulary import Language
 from sereno_notifier.push import apprise_process, outbox
+from sereno_notifier.push.compose import compose, in_messages
 from sereno_notifier.push.message import Entry, Push, Urgency
 from sereno_notifier.push.outbox import Delivered
 from sereno_notifier.push.send import Parcel, send
@@ -46,6 +49,29 @@ def test_an_all_clear_is_sent_once():
     notice = outbox.owed(record, [], Notifier(), Language.EN, NOON + 5)
     assert [alert.kind for alert in notice] == ["cleared"]
     assert outbox.delivered(record, notice, [], NOON + 5).told == {}
+
+
+def test_the_report_and_a_receipt_are_never_merged_into_an_alert():
+    report, receipt = (Alert(kind, kind, "A", "text", NOON, once=True) for kind in (Kind.REPORT, Kind.RECEIPT))
+    assert in_messages([report, BLOCKED, receipt, COLD], Replying.BY_BUTTON) == [[BLOCKED, COLD], [report], [receipt]]
+    assert owed(Delivered(0), [report, receipt], NOON, quiet_hours="11:00-13:00") == ["receipt"]
+
+
+def test_a_push_about_one_card_has_its_title_and_plain_words(phone):
+    alert = Alert("a", Kind.STALE, "Plan", "waits for [[Notes/Trip|the trip]]. Tick `blocked`.", NOON, "Plan.md", LINK)
+    assert send(f"ntfy://{phone.address}/topic?mode=private", compose([alert], "notes", Language.EN, NOON)) is None
+    [push] = phone.pushes
+    assert (push["title"], push["message"]) == ("Plan (stuck)", "waits for the trip. Tick “blocked”.")
+
+
+@pytest.mark.parametrize(
+    ("output", "opened"), [("https://example.com/a", "https://example.com/a"), ("ftp://a/b", "=Post")]
+)
+def test_a_results_tap_opens_a_web_page_but_no_other_address(world, night, output, opened):
+    world.card("Post", "notify: true", script=f"sereno done {output}")
+    night.dispatch()
+    night.watch()
+    assert ActiveAlerts.load(night.home).results[0].link.endswith(opened)
 
 
 def test_bark_gets_its_level_and_its_link(phone):
@@ -86,7 +112,11 @@ def test_a_healthy_week_sends_only_reports_one_notice_of_a_draft_and_one_a_day_o
         bedtime = times.minute(night.clock()).endswith("23:00") and datetime.fromtimestamp(night.clock()).day % 2
         night.sleeps(7 * HOUR) if bedtime else night.passes(HOUR / 2)
     titles = [push["title"].removeprefix("Sereno test: ") for push in phone.pushes]
-    assert {title: titles.count(title) for title in titles} == {"morning report": 7, "stale": 1, "always empty": 6}
+    assert {title: titles.count(title) for title in titles} == {
+        "morning report": 7,
+        "Idea (stuck, 24 h)": 1,
+        "Inbox (keeps finding nothing)": 6,
+    }
     assert len([title for title in world.titles("done") if title.startswith("Write")]) == 7
     report = (world.folder("reports") / "2030-01-12.md").read_text()
     assert "[[Write]] (daily 02:00): slots 1, copies 1, closed 1" in report
@@ -103,7 +133,7 @@ def test_typing_in_a_long_blocked_card_and_answering_it_sends_nothing_more(world
         world.edit("Old", old, new)
         night.watch()
         night.notify()
-    assert [push["title"] for push in phone.pushes] == ["Sereno test: blocked"]
+    assert [push["title"] for push in phone.pushes] == ["Old (blocked, 73 h)"]
 
 
 def test_a_result_outlasts_a_long_sleep_and_a_pause_is_not_cleared_by_one(world, phone, night_of):
@@ -120,7 +150,7 @@ def test_a_result_outlasts_a_long_sleep_and_a_pause_is_not_cleared_by_one(world,
     night.dispatch()
     night.watch()
     night.notify()
-    assert phone.about("Question: done")
+    assert phone.about("Question\ndone")
     assert world.history().pauses.get("sh").since == since
 
 
@@ -133,7 +163,7 @@ def test_a_report_that_cannot_be_written_is_an_alert(world, phone, night_of):
         night.watch()
         night.notify()
         night.passes(2 * HOUR)
-    assert "could not be written" in phone.hears("morning report (invalid)")["message"]
+    assert "could not be written" in phone.hears("morning report (needs a look)")["message"]
 
 
 def test_touching_a_stale_card_does_not_raise_its_alert_anew(world, night):

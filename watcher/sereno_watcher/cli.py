@@ -30,7 +30,7 @@ def check(as_json: bool) -> None:
     with state.history.database.held_still():
         alerts = [each.alert for each in findings(state, tracker.awake_since) if each.alert.path]
     if as_json:
-        click.echo(msgspec.json.encode(list(map(Alarm.of, alerts))))
+        click.echo(msgspec.json.encode([Alarm.of(each, workspace.language) for each in alerts]))
     elif alerts:
         rows = [(each.kind.value, each.path, each.cause) for each in alerts]
         print_table(("KIND", "NOTE", "WHAT IS WRONG"), rows)

@@ -12,11 +12,12 @@ from sereno.board import state_field
 from sereno.board.phases import FINISHED
 from sereno.board.state_field import State
 from sereno.errors import Flaw, Flawed
-from sereno.notes import body, files, header, near_misses
+from sereno.notes import body, files, header, near_misses, options
 from sereno.notes.body import SERENO, Body, LogLine
 from sereno.notes.fields import Fields
+from sereno.notes.options import Box
 from sereno.text import times
-from sereno.text.catalogue import flaws
+from sereno.text.catalogue import answers, flaws
 from sereno.text.escape import clipped, short_hash
 from sereno.text.vocabulary import Column, Field, Priority, Result, fold, squash
 
@@ -25,6 +26,8 @@ from sereno.text.vocabulary import Column, Field, Priority, Result, fold, squash
 OWN_WRITE = 737_300
 
 Signature = tuple[int, int, int, int]  # inode, size, mtime and ctime: if none changed, neither did the file
+
+NOT_AGENTS = (SERENO, answers.OWNER.english, answers.OWNER.spanish)  # who else signs a log line
 
 _SAFE_ID = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
 _COPY_ID = re.compile(r"(.+)--(\d{9,11})")
@@ -60,6 +63,8 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     cost: float = 0.0
     last_run: float | None = None
     run_again: bool = False
+    ask_first: bool = False
+    boxes: tuple[Box, ...] = ()  # of the question that it asks now
     foreign_date: tuple[str, float] | None = None  # a field of another tool's that would put it off
     state: State | None = None  # its `sereno` field
     has_state_field: bool = False  # even one that belongs to another id
@@ -70,7 +75,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     lines: int = 0
     first_logged_at: float = 0.0
     logged_at: float = 0.0
-    said: str = ""  # the last line since its claim that is not Sereno's
+    said: str = ""  # the last line since its claim that is not Sereno's, nor an answer
     said_at: float = 0.0
 
     @property
@@ -108,6 +113,20 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     def serial(self) -> int:
         """A card with a `result` and no state has at least got further than one with neither."""
         return self.state.serial if self.state else int(self.result is not None)
+
+    @property
+    def question_id(self) -> str:
+        """Of the question that Sereno has recorded on it."""
+        return self.state.question[1:] if self.state else ""
+
+    @property
+    def ticked(self) -> list[Box]:
+        return [box for box in self.boxes if box.ticked]
+
+    @property
+    def shown_slot(self) -> int:
+        """A card that is opened again looks for newer work, unless it is a schedule's copy, made for one slot."""
+        return self.state.shown_slot if self.state and (self.copy_of or not self.recorded_as_closed) else 0
 
     @property
     def former(self) -> str:
@@ -196,6 +215,8 @@ def parse(path: str, column: Column, signature: Signature, data: bytes) -> Card:
         return replace(card, flaw=error.flaw)
     content = body.read(text, parsed.body)
     card = _with_log(_with_fields(card, values), content.log)
+    if card.question_id:
+        card = replace(card, boxes=options.read(text, card.question_id))
     flaw = values.flaw or near_misses.in_header(values.others) or near_misses.in_body(text)
     if len(data) > files.MAX_BYTES and len(content.instructions.encode()) > files.MAX_BYTES:
         flaw = Flaw(0, flaws.TOO_LARGE)
@@ -231,6 +252,7 @@ def _with_fields(card: Card, values: Fields[Field]) -> Card:
         cost=values.dollars(Field.COST) or 0.0,
         last_run=values.moment(Field.LAST_RUN),
         run_again=values.flag(Field.RUN_AGAIN),
+        ask_first=values.flag(Field.ASK_FIRST),
         foreign_date=near_misses.foreign_date(values.others),
         state=_state(values, card_id),
         has_state_field=Field.SERENO in values.entries,
@@ -259,7 +281,9 @@ def _with_log(card: Card, log: list[LogLine]) -> Card:
     if not log:
         return card
     since = times.as_logged(card.claimed) if card.claimed else 0
-    spoken = next((line for line in reversed(log) if line.who != SERENO and line.at >= since), LogLine(0.0, "", ""))
+    spoken = next(
+        (line for line in reversed(log) if line.who not in NOT_AGENTS and line.at >= since), LogLine(0.0, "", "")
+    )
     logged_at = max(line.at for line in log)
     return replace(
         card,

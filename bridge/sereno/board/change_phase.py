@@ -1,24 +1,36 @@
 """Takes a card through one step of the table: its fields and its log line in one swap, and its move."""
 
+import os
 from collections.abc import Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from sereno.board import state_field
-from sereno.board.card import Card, new_id
-from sereno.board.phases import FINISHED, IN_RUN, Phase, phase_of
+from sereno.board.card import NOT_AGENTS, Card, new_id
+from sereno.board.phases import FINISHED, IN_RUN, STOPPED, Phase, phase_of
 from sereno.board.state_field import State
 from sereno.board.transitions import Event, Step, step_for
 from sereno.board.writer import BoardWriter
+from sereno.home.questions import APPROVALS, CHOICES, Asks
 from sereno.home.runs import Job
-from sereno.notes.body import SERENO, LogLine
+from sereno.notes import options
+from sereno.notes.body import LogLine
 from sereno.notes.edit import Edit, Setting
 from sereno.text.catalogue import log_lines
 from sereno.text.message import Text, joined
 from sereno.text.vocabulary import Column, Field
 
 _CLAIMS = (Event.STARTED, Event.CLAIMED, Event.OVERWRITTEN)
+
+
+class Asking(Struct, frozen=True):
+    """What a card asks, if the event stops it."""
+
+    asks: Asks = Asks.STUCK
+    options: tuple[str, ...] = ()
+    id: str = field(default_factory=lambda: os.urandom(3).hex())
+    shown_slot: int = 0
 
 
 class Happening(Struct, frozen=True):
@@ -33,6 +45,8 @@ class Happening(Struct, frozen=True):
     deferred_since: float = 0.0
     after_serial: int = 0  # the history has seen it get this far, whatever its field says
     as_new_card: bool = False  # it is an old copy, and parts from its original with an id of its own
+    asking: Asking = field(default_factory=Asking)
+    chosen: int = 0  # the box that answers the question which it ends
 
 
 class Plan(Struct, frozen=True):
@@ -57,13 +71,15 @@ def plan(writer: BoardWriter, card: Card, happening: Happening, phase: Phase | N
     if step.fields.get(Field.BLOCKED) and happening.detail:
         wanted[Field.REASON] = writer.tidy(happening.detail)
     wanted |= happening.fields
-    fields = {field: value for field, value in wanted.items() if (value or None) != (getattr(card, field) or None)}
+    fields = {name: value for name, value in wanted.items() if (value or None) != (getattr(card, name) or None)}
     state = _next_state(card, step, happening, writer.clock())
     edit = Edit(
         {**fields, Field.SERENO: state_field.written(state, card_id)},
         _lines(writer, card, step, happening, fields),
         remove=[Field.RUN_AGAIN] if event in (Event.RUN_AGAIN, Event.STARTED, Event.CLAIMED) else [],
         at_end=phase in (Phase.REOPENED, Phase.ANSWERED) and step.line is not None,  # below what its owner has typed
+        boxes=_boxes(writer, happening.asking) if state.question and step.line else (),
+        settles=(card.question_id, happening.chosen) if card.boxes else None,
     )
     stays = step.column is None or (card.column is Column.SCHEDULED and step.column is Column.PENDING)
     return Plan(edit, card.column if stays else step.column or card.column, state)
@@ -89,30 +105,40 @@ def column_of(phase: Phase) -> Column:
 
 
 def speaker(name: str) -> str:
-    """A name as it signs a log line. No agent signs as Sereno."""
+    """A name as it signs a log line. No agent signs as Sereno, or as the owner."""
     name = " ".join(name.replace(":", " ").split())[:60].strip("-*[]—–· ") or "agent"
-    return f"{name} (agent)" if name.casefold() == SERENO else name
+    return f"{name} (agent)" if name.casefold() in NOT_AGENTS else name
 
 
 def _next_state(card: Card, step: Step, happening: Happening, now: float) -> State:
-    before, job = card.state or State(step.phase), happening.job
+    before, job, asking = card.state or State(step.phase), happening.job, happening.asking
     if happening.as_new_card:
         before = State(step.phase)
+    asks = step.phase in (*STOPPED, Phase.ASKING) and happening.event is not Event.TICKED
+    kept = State(
+        step.phase,
+        suffix=before.suffix,
+        shown_slot=asking.shown_slot or card.shown_slot,
+        question=asking.asks + asking.id if asks else "",
+    )
     if job:
         run = job.run if step.phase in IN_RUN else ""
-        return State(step.phase, job.serial, job.claims, int(job.claimed), int(job.deferred_since), before.suffix, run)
-    closed_claim = card.claim_mark if step.phase in FINISHED else ""
-    at, deferred_since = int(happening.at or now), int(happening.deferred_since)
-    return State(
-        step.phase,
-        max(card.serial, happening.after_serial) + 1,
-        before.claims,
-        at,
-        deferred_since,
-        before.suffix,
-        before.run,
-        closed_claim,
+        at, deferred_since = int(job.claimed), int(job.deferred_since)
+        return replace(kept, serial=job.serial, claims=job.claims, at=at, deferred_since=deferred_since, run=run)
+    return replace(
+        kept,
+        serial=max(card.serial, happening.after_serial) + 1,
+        claims=before.claims,
+        at=int(happening.at or now),
+        deferred_since=int(happening.deferred_since),
+        run=before.run,
+        closed_claim=card.claim_mark if step.phase in FINISHED else "",
     )
+
+
+def _boxes(writer: BoardWriter, asking: Asking) -> list[str]:
+    usual = [choice.spelled(writer.language) for choice in CHOICES[asking.asks]] if asking.asks in APPROVALS else []
+    return options.written(asking.id, asking.options or usual)
 
 
 def _lines(
@@ -122,7 +148,8 @@ def _lines(
     event, job, detail = happening.event, happening.job, happening.detail
     told: list[Text] = []
     loses_reason = Field.REASON in fields and card.reason and card.reason not in writer.tidy(detail)
-    reason_was = log_lines.REASON_WAS(reason=card.reason) if loses_reason else ""
+    is_answered = event is Event.UNBLOCKED and happening.remarks and card.question_id  # just under its question
+    reason_was = log_lines.REASON_WAS(reason=card.reason) if loses_reason and not is_answered else ""
     if event is Event.UNBLOCKED:
         reset = log_lines.ATTEMPTS_RESET(count=card.attempts) if card.attempts else ""
         detail = joined([detail, reset, reason_was], "; ")
@@ -140,7 +167,7 @@ def _lines(
 def _cleared(card: Card, fields: Mapping[Field, Setting]) -> Text:
     old = {Field.RESULT: card.result, Field.OUTPUTS: ", ".join(card.outputs), Field.REASON: card.reason}
     old |= {Field.AGENT: card.agent} if card.state is None else {}
-    lost = [log_lines.FIELD(name=field, value=value) for field, value in old.items() if value and field in fields]
+    lost = [log_lines.FIELD(name=name, value=value) for name, value in old.items() if value and name in fields]
     return log_lines.CLEARED(fields=joined(lost, "; ")) if lost else ""
 
 

@@ -1,6 +1,7 @@
 """Profiles, which say who does a card."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from sereno.board.folders import Board
 from sereno.board.note_folder import NamedNote, NoteFolder
 from sereno.config.schema import Config, Runner
 from sereno.errors import Flaw, SerenoError, did_you_mean
+from sereno.notes import near_misses
 from sereno.notes.fields import Fields
 from sereno.notes.links import note_name, target
 from sereno.text.catalogue import flaws
@@ -28,6 +30,7 @@ class ProfileField(Term):
     CONCURRENCY = "concurrency", "concurrencia"
     MAX_COST_USD = "max_cost_usd", "coste_max_usd"
     RERUN = "rerun", "repetir"
+    ASK_FIRST = "ask_first", "preguntar_antes"
     PRODUCES = "produces", "produce"
     CONSUMES = "consumes", "consume"
 
@@ -45,6 +48,7 @@ class Profile(NamedNote, frozen=True):
     concurrency: int | None = None
     max_cost_usd: float | None = None
     rerun: Rerun | None = None
+    ask_first: bool = False
     produces: tuple[str, ...] = ()
     consumes: tuple[str, ...] = ()
 
@@ -99,6 +103,12 @@ class Profiles:
             self._routes[asked] = self._route(card)
         return self._routes[asked]
 
+    def asks_first(self, card: Card) -> bool:
+        """A card cannot switch off its profile's `ask_first`."""
+        with suppress(Unroutable):
+            return card.ask_first or self.route(card).ask_first
+        return card.ask_first
+
     def _route(self, card: Card) -> Profile:
         name = card.profile or self._by_tags(card) or self.config.dispatcher.default_profile
         if not name:
@@ -140,13 +150,14 @@ class Profiles:
             concurrency=values.count(ProfileField.CONCURRENCY),
             max_cost_usd=values.dollars(ProfileField.MAX_COST_USD),
             rerun=values.choice(ProfileField.RERUN, Rerun),
+            ask_first=values.flag(ProfileField.ASK_FIRST),
             produces=values.words(ProfileField.PRODUCES),
             consumes=values.words(ProfileField.CONSUMES),
         )
         for key, limit in ((ProfileField.TIMEOUT, profile.timeout), (ProfileField.CONCURRENCY, profile.concurrency)):
             if limit == 0:
                 values.reject(key, flaws.ABOVE_ZERO)
-        return replace(profile, flaw=values.flaw)
+        return replace(profile, flaw=values.flaw or near_misses.of_ask_first(values.others))
 
     def _bad_contract(self, profile: Profile) -> Flaw | None:
         for link in (*profile.produces, *profile.consumes):

@@ -20,12 +20,14 @@ class State(Struct, frozen=True, array_like=True, gc=False):
     suffix: int = 0  # the number that a move added to its name, which was taken
     run: str = ""  # the last that Sereno started for it
     closed_claim: str = ""  # `claim_mark` as it closed: another means that an agent has since taken it by hand
+    shown_slot: int = 0  # of the latest schedule's copy whose work it has shown for approval
+    question: str = ""  # while it asks: the letter of its kind, then its id
 
 
-_NUMBERS = {"s": "serial", "n": "claims", "t": "at", "d": "deferred_since", "x": "suffix"}
-_WORDS = {"r": "run", "c": "closed_claim"}
+_NUMBERS = {"s": "serial", "n": "claims", "t": "at", "d": "deferred_since", "x": "suffix", "p": "shown_slot"}
+_WORDS = {"r": "run", "c": "closed_claim", "q": "question"}
 _PHASES = {phase.value: phase for phase in Phase}
-_SHAPE = re.compile(r"[a-z]+(?: (?:[sntdx]\d{1,11}|[^sntdx\W][a-z0-9]{1,40}))+", re.ASCII)
+_SHAPE = re.compile(r"[a-z]+(?: (?:[sntdxp]\d{1,11}|[^sntdxp\W][a-z0-9]{1,40}))+", re.ASCII)
 
 
 def written(state: State, card_id: str) -> str:
@@ -39,8 +41,9 @@ def read(text: str, card_id: str) -> State | None:
     if not (card_id and _SHAPE.fullmatch(" ".join(words)) and words[0] in _PHASES and words[-1] == _owner(card_id)):
         return None
     facts = {word[0]: word[1:] for word in words[1:]}
-    serial, claims, at, deferred_since, suffix = (int(facts.get(letter, 0)) for letter in _NUMBERS)
-    return State(_PHASES[words[0]], serial, claims, at, deferred_since, suffix, facts.get("r", ""), facts.get("c", ""))
+    serial, claims, at, deferred_since, suffix, shown_slot = (int(facts.get(letter, 0)) for letter in _NUMBERS)
+    run, closed_claim, question = (facts.get(letter, "") for letter in _WORDS)
+    return State(_PHASES[words[0]], serial, claims, at, deferred_since, suffix, run, closed_claim, shown_slot, question)
 
 
 def is_serenos(text: str) -> bool:

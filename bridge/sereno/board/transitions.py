@@ -20,6 +20,7 @@ class Event(StrEnum):
     CLAIMED = "claimed"  # an outside agent does
     OVERWRITTEN = "overwritten"  # an older copy is saved over it during its run
     ASKED = "asked"  # its agent blocks it, and is still alive
+    ASKS_FIRST = "asks first"  # it is ready, but for its owner's approval
     REPORTED = "reported"  # its agent says that it is done, and is still alive
     DONE = "done"
     NOTHING = "nothing"
@@ -91,15 +92,19 @@ _ROWS: dict[Event, _Row] = {
     Event.NOTHING: _close(Phase.CLOSED, Result.NOTHING, log_lines.NOTHING),
     Event.CANCELLED: _close(Phase.CANCELLED, Result.CANCELLED, log_lines.CANCELLED),
     Event.MANUAL: {
-        _ARRIVED: Step(
-            Phase.CLOSED, None, {Field.RESULT: Result.MANUAL, Field.BLOCKED: False}, log_lines.CLOSED_BY_HAND
+        _ARRIVED | STOPPED: Step(
+            Phase.CLOSED, Column.DONE, {Field.RESULT: Result.MANUAL, Field.BLOCKED: False}, log_lines.CLOSED_BY_HAND
         ),
-        (_WITHOUT_RUN - _ARRIVED) | IN_RUN: refusals.IS_NOT_IN_DONE,
+        (_WITHOUT_RUN - _ARRIVED - STOPPED) | IN_RUN: refusals.IS_NOT_IN_DONE,
     },
     Event.BLOCKED: {
         _OPEN: Step(Phase.BLOCKED, Column.PENDING, _STOPPED, log_lines.BLOCKED),
         _SCHEDULE: Step(Phase.SCHEDULED, None, {Field.BLOCKED: True}, log_lines.BLOCKED),
         FINISHED: refusals.IS_CLOSED,
+    },
+    Event.ASKS_FIRST: {
+        READY: Step(Phase.BLOCKED, None, _STOPPED, log_lines.ASKS_FIRST),
+        (_WITHOUT_RUN - READY) | IN_RUN: refusals.IS_NOT_READY,
     },
     Event.TICKED: {
         STOPPED: Step(Phase.BLOCKED, None, {}, None),

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from sereno.home.alerts import Alert, Kind
 from sereno.text.times import zoned
-from sereno.text.vocabulary import Column, Priority, Result
+from sereno.text.vocabulary import Column, Language, Priority, Result
 
 if TYPE_CHECKING:  # the notifier reads no cards, and need not load their parser
     from sereno.board.card import Card
@@ -62,6 +62,7 @@ class Summary(Struct, gc=False):
     inputs: tuple[str, ...]
     schedule: str | None
     notify: bool
+    ask_first: bool
     blocked: bool
     reason: str | None
     outputs: tuple[str, ...]
@@ -105,6 +106,7 @@ def summary(shape: type[S], card: "Card", since: float) -> S:
         card.inputs,
         card.schedule or None,
         card.notify,
+        card.ask_first,
         card.blocked,
         card.reason or None,
         card.outputs,
@@ -158,6 +160,15 @@ class Presence(Struct, frozen=True):
     beat: datetime | None
 
 
+class Asked(Struct, frozen=True):
+    """What an alert asks. An `answer` request takes its `card`, and its `id` as `question`."""
+
+    id: str
+    card: str
+    choices: tuple[str, ...]
+    takes_text: bool
+
+
 class Alarm(Struct, frozen=True):
     """An active alert."""
 
@@ -168,11 +179,21 @@ class Alarm(Struct, frozen=True):
     since: datetime
     path: str | None
     link: str | None
+    question: Asked | None
 
     @classmethod
-    def of(cls, alert: Alert) -> "Alarm":
+    def of(cls, alert: Alert, language: Language) -> "Alarm":
+        asks = alert.question
+        asked = Asked(asks.id, asks.card, asks.labels(language), asks.takes_text) if asks else None
         return cls(
-            alert.id, alert.kind, alert.title, alert.message, zoned(alert.since), alert.path or None, alert.link or None
+            alert.id,
+            alert.kind,
+            alert.title,
+            alert.message,
+            zoned(alert.since),
+            alert.path or None,
+            alert.link or None,
+            asked,
         )
 
 
@@ -205,6 +226,14 @@ class Retry(Request, frozen=True):
     card: str
 
 
+class Answer(Request, frozen=True):
+    """Answer a card with a choice, its number as in "#2", or other words. With `question`, only if it asks that."""
+
+    card: str
+    text: str | int
+    question: str | None = None
+
+
 class Block(Request, frozen=True):
     """Block a card, and stop its agent if it has one."""
 
@@ -219,8 +248,8 @@ class Undo(Request, frozen=True):
     paths: tuple[str, ...] = ()
 
 
-AnyRequest = Add | Retry | Block | Undo
-REQUESTS: dict[str, type[AnyRequest]] = {"add": Add, "retry": Retry, "block": Block, "undo": Undo}
+AnyRequest = Add | Answer | Retry | Block | Undo
+REQUESTS: dict[str, type[AnyRequest]] = {"add": Add, "answer": Answer, "retry": Retry, "block": Block, "undo": Undo}
 
 
 class Response(Struct, frozen=True):

@@ -17,6 +17,7 @@ from sereno.errors import SerenoError
 from sereno.home import notices
 from sereno.home.alerts import Alert, Kind, obsidian_link
 from sereno.home.folder import Home
+from sereno.home.questions import Asks, Question
 from sereno.home.runs import Run
 from sereno.home.tally import Tally, counted_files
 from sereno.notes.files import read_text
@@ -51,8 +52,8 @@ def tell(
     if cause := _cause_for_alert(store, lost, trashed, config.history.max_removed):
         message = writer.tidy(words.REMOVED_ALERT(counts=tally.files(), cause=cause))
         link = obsidian_link(config.vault, tally.note_name or run.job.title)
-        name = f"removed-{run.job.run}"
-        notices.post(home, Alert(name, Kind.REMOVED, run.job.title, message, time.time(), tally.note, link, once=True))
+        alert = Alert(f"removed-{run.job.run}", Kind.REMOVED, run.job.title, message, time.time(), tally.note, link)
+        notices.post(home, replace(alert, once=True, question=Question(Asks.UNDO, run.job.run, run.key)))
     return tally
 
 

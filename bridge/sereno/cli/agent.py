@@ -67,8 +67,9 @@ def nothing(reason: tuple[str, ...], card: str | None, as_json: bool) -> None:
 
 @click.command(context_settings=FREE_TEXT)
 @click.argument("reason", nargs=-1, required=True)
+@click.option("--option", "options", multiple=True, metavar="TEXT", help="An answer to offer. Up to three.")
 @_card
 @json_option
-def block(reason: tuple[str, ...], card: str | None, as_json: bool) -> None:
-    """Hand a card back to its owner, saying why."""
-    _confirm(agent.block(workspace(), card, " ".join(reason)), as_json, "blocked")
+def block(reason: tuple[str, ...], options: tuple[str, ...], card: str | None, as_json: bool) -> None:
+    """Hand a card back to its owner, saying why or asking a question."""
+    _confirm(agent.block(workspace(), card, " ".join(reason), options), as_json, "blocked")

@@ -15,7 +15,7 @@ _MODULES = {
     "sereno.cli.up": ("up", "down", "run"),
     "sereno.cli.init": ("init",),
     "sereno.cli.demo": ("demo",),
-    "sereno.cli.user": ("add", "retry", "claim", "scar"),
+    "sereno.cli.user": ("add", "answer", "retry", "claim", "scar"),
     "sereno.cli.agent": ("log", "done", "nothing", "block"),
     "sereno.cli.files": ("move", "trash", "recent"),
     "sereno.cli.changes": ("changes", "undo"),

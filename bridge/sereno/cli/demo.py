@@ -2,11 +2,13 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.resources import files
 from pathlib import Path
@@ -20,24 +22,27 @@ from sereno.system import disk
 from sereno.text.times import HOUR
 
 _TIMEOUT = 25.0
-_DONE = "Board/done/Summarise the reading list.md"
+_DONE = "Board/done/Publish the next post.md"
+_INBOX = ("Call the plumber", "Idea for a talk", "Trains to Porto")
 _CARDS = {
     "pending/Summarise the reading list": "Sum up this week's reading in one note.\n",
     "pending/Publish the next post": "Publish the next draft on the blog.\n",
+    "pending/Clear the inbox": "File the notes in Inbox.\n",
     "pending/Sift the trends": "Pick three trends from the feed.\n",
     "pending/Plan the trip": "---\nreason: dates: still open\n---\nFind trains to Porto.\n",
     "in progress/Tidy the archive": "Somebody began this and walked away.\n",
 }
 _ALERTS = (
-    "Publish the next post (blocked",
-    "Sift the trends (exhausted",
-    "Plan the trip (invalid",
-    "Tidy the archive (stale",
+    "Publish the next post (needs an answer",
+    "Clear the inbox (removed notes",
+    "Sift the trends (failed",
+    "Plan the trip (needs a look",
+    "Tidy the archive (stuck",
 )
 _CONFIG = """\
 vault = "../Vault"
 name = "demo"
-dispatcher = {{ settle = "0s", retry_after = "1s", default_profile = "assistant" }}
+dispatcher = {{ settle = "0s", concurrency = 1, retry_after = "1s", default_profile = "assistant" }}
 watchdog = {{ invalid_after = "1s" }}
 notifier = {{ urls = ["json://127.0.0.1:{port}"], group_for = "3s", report_at = "" }}
 runners.scripted.command = ["sh", "agent.sh"]
@@ -51,7 +56,7 @@ class _Phone(HTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def lacks(self) -> list[str]:
-        return [alert for alert in _ALERTS if not any(alert in push["message"] for push in self.pushes)]
+        return [alert for alert in _ALERTS if not any(alert in push["title"] + push["message"] for push in self.pushes)]
 
 
 class _Push(BaseHTTPRequestHandler):
@@ -73,6 +78,9 @@ def _stage(root: Path, port: int) -> None:
         path = root / f"Vault/Board/{name}.md"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
+    (root / "Vault/Inbox").mkdir()
+    for name in _INBOX:
+        (root / f"Vault/Inbox/{name}.md").write_text(f"{name}.\n")
     yesterday = time.time() - 26.5 * HOUR
     os.utime(root / "Vault/Board/in progress/Tidy the archive.md", (yesterday, yesterday))
     (root / "home").mkdir(0o700)
@@ -84,34 +92,54 @@ def _heading(text: str) -> None:
     click.secho(f"\n{text}\n", bold=True)
 
 
+class _Play:
+    def __init__(self, root: Path, phone: _Phone) -> None:
+        self.vault, self.phone = root / "Vault", phone
+        self.sereno = spawn.python(Program.COMMAND, "--home", str(root / "home"))
+
+    def night(self) -> None:
+        _heading("The night: six cards, and five of them need you.")
+        self._run_until(lambda: not self.phone.lacks(), output=None)
+        _heading("The phone:")
+        for push in self.phone.pushes:
+            click.secho(f"  {push['title']}", fg="yellow")
+            lines = (line for line in push["message"].splitlines() if not line.startswith("obsidian:"))
+            click.echo("".join(f"    {line}\n" for line in lines), nl=False)
+
+    def morning(self) -> None:
+        _heading("The morning. On ntfy, each of these is a button.")
+        self._type("answer", "Publish the next post", "2")
+        self._type("undo", "Clear the inbox")
+        click.echo(f"Inbox holds: {', '.join(sorted(note.stem for note in (self.vault / 'Inbox').iterdir()))}")
+        self._run_until((self.vault / _DONE).exists, output=subprocess.DEVNULL)
+        self._type("list", "--all")
+        _heading(f"{_DONE}:")
+        click.echo((self.vault / _DONE).read_text())
+
+    def _run_until(self, condition: Callable[[], bool], output: int | None) -> None:
+        with subprocess.Popen([*self.sereno, "up"], stdout=output, env={**os.environ, "no_proxy": "127.0.0.1"}) as up:
+            try:
+                disk.wait_until(lambda: up.poll() is not None or condition(), _TIMEOUT, 0.1)
+            finally:
+                up.terminate()
+        if not condition():
+            raise SerenoError("It did not go as scripted. The lines above say what happened instead.")
+
+    def _type(self, *arguments: str) -> None:
+        click.secho(f"$ sereno {shlex.join(arguments)}", fg="cyan")
+        subprocess.run([*self.sereno, *arguments], check=True)
+
+
 @click.command()
 @click.option("--keep", is_flag=True, help="Keep the scratch vault, to open it in Obsidian.")
 def demo(keep: bool) -> None:
     """Play a bad night in a scratch vault. It needs no account and no network."""
     root, phone = Path(tempfile.mkdtemp(prefix="sereno-demo-")), _Phone()
-    sereno = spawn.python(Program.COMMAND, "--home", str(root / "home"))
-
-    def has_played() -> bool:
-        return not phone.lacks() and (root / "Vault" / _DONE).exists()
-
     try:
         _stage(root, phone.server_port)
-        _heading("The night: five cards, and four of them go wrong.")
-        with subprocess.Popen([*sereno, "up"], env={**os.environ, "no_proxy": "127.0.0.1"}) as up:
-            try:
-                disk.wait_until(lambda: up.poll() is not None or has_played(), _TIMEOUT, 0.1)
-            finally:
-                up.terminate()
-        _heading("The phone:")
-        for push in phone.pushes:
-            click.secho(f"  {push['title']}", fg="yellow")
-            click.echo("".join(f"  {line}\n" for line in push["message"].splitlines()), nl=False)
-        if not has_played():
-            raise SerenoError("The night did not go as scripted. The lines above say what happened instead.")
-        _heading("The morning: `sereno list --all`")
-        subprocess.run([*sereno, "list", "--all"], check=True)
-        _heading(f"{_DONE}:")
-        click.echo((root / "Vault" / _DONE).read_text())
+        play = _Play(root, phone)
+        play.night()
+        play.morning()
         click.echo(f"The vault is in {root / 'Vault'}." if keep else "For your own vault: sereno up ~/Vault")
     finally:
         phone.shutdown()

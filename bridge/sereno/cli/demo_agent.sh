@@ -7,8 +7,18 @@ case "$SERENO_CARD_PATH" in
     sereno done "[[Reading list]]" --say "12 clippings, three threads"
     ;;
 *Publish*)
-    sereno log "found two drafts"
-    sereno block "two drafts tell the same story. Which one goes out?"
+    answer=$(sed -n 's/^The owner answered: //p') # its prompt is on its standard input
+    if [ -z "$answer" ]; then
+        sereno log "found two drafts"
+        sereno block "Two drafts tell the same story. Which one goes out?" --option "The short one" --option "The long one"
+    else
+        echo "$answer" >Published.md
+        sereno done Published.md --say "published, as you chose"
+    fi
+    ;;
+*Clear*)
+    rm Inbox/*.md
+    sereno nothing "the inbox is empty"
     ;;
 *)
     echo "feed.xml: no such file" >&2

@@ -15,6 +15,7 @@ from sereno.cli import alert_checks
 from sereno.cli.install import Unit
 from sereno.cli.status import of_service
 from sereno.config import programs
+from sereno.config.destinations import with_delayed_push
 from sereno.config.kinds import MODELS
 from sereno.config.load import load_config
 from sereno.config.policy import Policy
@@ -137,6 +138,27 @@ def _destinations(workspace: Workspace) -> str:
     return f"{len(workspace.config.notifier.urls)} set; `sereno phone URL` sends one a test"
 
 
+def _replies(workspace: Workspace) -> str:
+    if not workspace.config.notifier.replies:
+        raise _Doubt(
+            "they are off, so no push has buttons. Set `replies = true` under [notifier], for ntfy or Telegram."
+        )
+    tried = alert_checks.try_replies(workspace.home)
+    if not tried:
+        raise _Doubt(
+            "no destination can be answered. That takes ntfy, or Telegram with your private chat's id in its URL."
+        )
+    if problems := [f"destination {number}: {problem}." for number, problem in tried.items() if problem]:
+        raise SerenoError(" ".join(problems))
+    return f"they come back from destination {', '.join(map(str, tried))}"
+
+
+def _dead_machine(workspace: Workspace) -> str:
+    if problem := alert_checks.try_delayed_push(workspace.home):
+        raise _Doubt(f"{problem}.")
+    return "ntfy will tell you if this machine falls silent while it has work"
+
+
 def _services(workspace: Workspace) -> str:
     states = {name: of_service(workspace.home, workspace.config, name) for name in workspace.config.services}
     if not any(each.pid for each in states.values()):
@@ -172,7 +194,12 @@ def _checks(workspace: Workspace) -> Iterator[tuple[str, Callable[[Workspace], s
                 if workspace.config.runners[name].is_model and _is_installed(workspace, name):
                     yield f"policy of {name}", partial(_policy, name=name)
         yield "store", _store
-    yield from (("broker", _broker), ("destinations", _destinations), ("services", _services), ("service unit", _unit))
+    yield from (("broker", _broker), ("destinations", _destinations))
+    if workspace.config.notifier.urls and not workspace.config.is_sentinel:
+        yield "replies", _replies
+    if with_delayed_push(workspace.config):
+        yield "dead machine", _dead_machine
+    yield from (("services", _services), ("service unit", _unit))
 
 
 @click.command()

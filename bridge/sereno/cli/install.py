@@ -11,7 +11,7 @@ import click
 
 from sereno.config.load import load_config
 from sereno.errors import SerenoError
-from sereno.home import spawn, trial_push
+from sereno.home import delayed_push, spawn, trial_push
 from sereno.home.folder import Home
 from sereno.home.spawn import Program
 from sereno.system import disk
@@ -192,4 +192,6 @@ def uninstall() -> None:
         raise SerenoError(f"No service is installed for this home: there is no {unit.file} that names it.")
     failure = unit.stop()
     unit.file.unlink()
+    if not failure and (warning := delayed_push.withdraw(unit.home)):
+        click.echo(warning, err=True)
     click.echo(f"Removed {unit.file}." + (f" If it still runs, use `sereno down`: {failure}" if failure else ""))

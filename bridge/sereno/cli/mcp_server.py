@@ -62,9 +62,9 @@ class Tools:
         """Close a card that had nothing to do."""
         return self._change(lambda: agent.nothing(self._workspace, card, reason))
 
-    def block(self, reason: str, card: str | None = None) -> str:
-        """Hand a card back to its owner, saying what you need."""
-        return self._change(lambda: agent.block(self._workspace, card, reason))
+    def block(self, reason: str, card: str | None = None, options: tuple[str, ...] = ()) -> str:
+        """Hand a card back to its owner, saying what you need. `options` are up to three short answers to offer."""
+        return self._change(lambda: agent.block(self._workspace, card, reason, options))
 
     def _state(self) -> BoardState:
         if self._known is None:

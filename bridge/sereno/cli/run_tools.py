@@ -21,9 +21,10 @@ def nothing(reason: str) -> str:
     return _ask("nothing", "--json", "--", reason)
 
 
-def block(reason: str) -> str:
-    """Hand your card back to its owner, saying in one line what you need."""
-    return _ask("block", "--json", "--", reason)
+def block(reason: str, options: tuple[str, ...] = ()) -> str:
+    """Hand your card back to its owner, saying in one line what you need. `options` are up to three short answers,
+    which the owner can give with one tap."""
+    return _ask("block", "--json", *(f"--option={option}" for option in options), "--", reason)
 
 
 def add(title: str, body: str = "", profile: str = "") -> str:

@@ -79,7 +79,8 @@ def status(as_json: bool) -> None:
     if as_json:
         paused = {name: {"reason": each.detail, "until": zoned(each.until)} for name, each in pauses.items()}
         today = {"runs": len(spent), "cost": round(sum(spent.values()), 4)}
-        facts = {"services": services, "counts": counts, "alerts": list(map(Alarm.of, alerts))}
+        alarms = [Alarm.of(each, config.language) for each in alerts]
+        facts = {"services": services, "counts": counts, "alerts": alarms}
         click.echo(msgspec.json.encode({**facts, "paused": paused, "today": today, "pid": home.holder("up")}))
     else:
         rows = [

@@ -15,7 +15,7 @@ from sereno.config.edit import read_document
 from sereno.config.load import load_config
 from sereno.config.schema import Config
 from sereno.errors import SerenoError, explain
-from sereno.home import runs, spawn
+from sereno.home import delayed_push, runs, spawn
 from sereno.home.folder import SERVICES, Home
 from sereno.home.spawn import Program
 from sereno.service.supervisor import stop_everything
@@ -83,6 +83,8 @@ def down() -> None:
         home.send("up", signal.SIGCONT)
         disk.wait_until(lambda: not home.holder("up"), timeout)
     stop_everything(home, {})
+    if warning := delayed_push.withdraw(home):
+        click.echo(warning, err=True)
     if alive := [run.job.title for run in runs.live(home).values() if not run.has(runs.EXIT)]:
         raise SerenoError(f"The services are stopped, but the run of '{alive[0]}' is not. Run `sereno down` again.")
     click.echo("Stopped." if was_running else "Sereno was not running.")

@@ -1,4 +1,4 @@
-"""`add`, `retry`, `claim` and `scar`."""
+"""`add`, `answer`, `retry`, `claim` and `scar`."""
 
 import sys
 import time
@@ -10,6 +10,9 @@ from sereno.cli.agent import FREE_TEXT, json_option, tell, workspace
 from sereno.notes.files import MAX_BYTES, decode
 from sereno.operations import user
 from sereno.operations.add import add as add_card
+from sereno.operations.answer import Given
+from sereno.operations.answer import answer as answer_card
+from sereno.text.catalogue import answers
 
 
 def _tell(card: Card, as_json: bool) -> None:
@@ -25,6 +28,19 @@ def add(title: str, profile: str, body: str, as_json: bool) -> None:
     """Put a new card in pending."""
     text = decode(sys.stdin.buffer.read(MAX_BYTES + 1), MAX_BYTES) if body == "-" else body
     _tell(add_card(workspace(), title, text, profile), as_json)
+
+
+@click.command(context_settings=FREE_TEXT)
+@click.argument("card")
+@click.argument("text", nargs=-1, required=True)
+@json_option
+def answer(card: str, text: tuple[str, ...], as_json: bool) -> None:
+    """Answer a card's question.
+
+    TEXT is one of its options, an option's number, or your own words.
+    """
+    receipt = answer_card(workspace(), card, Given(" ".join(text), answers.BY_COMMAND))
+    tell(receipt.card, as_json, f"{receipt.card.title}: {receipt.text}")
 
 
 @click.command()

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec import Struct
 
-from sereno.config.schema import Config, Duration, Period, Runner, Size
+from sereno.config.schema import Config, DeadAfter, Duration, Period, Runner, Size
 from sereno.errors import SerenoError, did_you_mean
 from sereno.text import sizes, times
 from sereno.text.catalogue import config_errors
@@ -66,6 +66,8 @@ def _as_meant(kind: Any, value: Any, key: str) -> object:
         value = value[0]
     if kind in (Duration, Period):
         return times.duration(str(value))
+    if kind == DeadAfter:
+        return times.duration(str(value).strip() or "0")
     if kind == Size:
         return sizes.read(str(value))
     if kind is str and hasattr(value, "hour"):  # TOML's own time of day
@@ -84,6 +86,8 @@ def _expected(kind: Any) -> Message:
 
     if kind in (Duration, Period):
         return config_errors.A_PERIOD if kind == Period else config_errors.A_DURATION
+    if kind == DeadAfter:
+        return config_errors.A_DEAD_AFTER
     if kind == Size:
         return config_errors.A_SIZE
     match inspect.type_info(kind):

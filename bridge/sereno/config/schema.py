@@ -12,6 +12,7 @@ from sereno.text.vocabulary import Language
 
 Duration = Annotated[float, Meta(ge=0)]
 Period = Annotated[float, Meta(gt=0)]
+DeadAfter = Annotated[float, Meta(ge=0, le=60 * HOUR)] | None  # ntfy delays a message for three days at most
 Count = Annotated[int, Meta(ge=1)]
 Size = Annotated[int, Meta(ge=250_000)]  # in bytes
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
@@ -49,6 +50,7 @@ class Watchdog(Struct, frozen=True):
     heartbeat_every: Period = 15.0
     heartbeat_cold: Period = 120.0
     ping_url: str = ""
+    dead_after: DeadAfter = None  # which leaves it to the kind of machine; 0 for never
 
 
 class Notifier(Struct, frozen=True):
@@ -58,6 +60,7 @@ class Notifier(Struct, frozen=True):
     max_per_hour: Count = 10
     report_at: str = "08:00"
     quiet_hours: str = ""
+    replies: bool = False
 
 
 class History(Struct, frozen=True):

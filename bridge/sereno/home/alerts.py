@@ -6,6 +6,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from sereno.home.folder import Home
+from sereno.home.questions import Question
 from sereno.text.vocabulary import Term
 
 FILE = "alerts.json"
@@ -21,19 +22,27 @@ class Kind(Term):
     EXHAUSTED = "exhausted", "agotada"
     BLOCKED = "blocked", "bloqueada"
     INVALID = "invalid", "inválida"
+    REPLIES = "replies", "replies fail", "sin respuestas"
     CONTRACT = "contract", "broken contract", "contrato roto"
     SILENT = "silent", "callada"
     MISSED = "missed", "missed slot", "turno perdido"
     EMPTY = "empty", "always empty", "siempre vacía"
     STALE = "stale", "dormida"
     CLEARED = "cleared", "all clear", "resuelto"
+    RECEIPT = "receipt", "recibo"
     RESULT = "result", "resultado"
     REPORT = "report", "morning report", "informe de la mañana"
     TEST = "test", "prueba"
 
 
 URGENT = (Kind.HEARTBEAT, Kind.VAULT)
-NEWS = (Kind.CLEARED, Kind.RESULT, Kind.REPORT, Kind.TEST)  # these reach the phone, and never the alert topics
+NEWS = (
+    Kind.CLEARED,
+    Kind.RECEIPT,
+    Kind.RESULT,
+    Kind.REPORT,
+    Kind.TEST,
+)  # these reach the phone, and never the alert topics
 ASLEEP, STOPPED = "asleep", "Sereno"  # outages of everything
 
 
@@ -47,6 +56,7 @@ class Alert(Struct, frozen=True):
     link: str = ""
     aged_from: float | None = None  # when its card entered the column
     once: bool = False  # no reminders
+    question: Question | None = None
 
     @property
     def cause(self) -> str:
@@ -65,6 +75,7 @@ class ActiveAlerts(Struct, frozen=True):
     alerts: list[Alert] = []
     results: list[Alert] = []  # of cards with `notify` that closed within the week
     outages: list[Outage] = []
+    has_work: bool = False  # the board has an open card or an active schedule
 
     @classmethod
     def load(cls, home: Home) -> "ActiveAlerts | None":

@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 KEPT_FOR = 400 * times.DAY
 MAX_INSTRUCTIONS = 16_000
+_KEPT_ANSWERS = 5000
 _HELD_FILE = "held file"
 _FAR_FUTURE = 1e12  # JSON has no infinity
 
@@ -90,6 +91,22 @@ class OldCopy(Struct, frozen=True):
     at: float
     stale_run_again: bool = False  # it came with this answer, which does not count until it is given anew
     stale_cancel: bool = False
+
+
+class Approval(Struct, frozen=True):
+    """What a card with `ask_first` last asked about."""
+
+    question: str
+    orders: str  # a hash of the card's instructions, its profile and its inputs
+    work: str  # a hash of what the cards that it comes after had produced
+    outputs: tuple[str, ...]  # as they were shown
+    granted_at: int | None = None  # the card's serial then
+
+
+class Answered(Struct, frozen=True):
+    question: str
+    answer: str
+    at: int  # the card's serial then
 
 
 _COLUMNS = ", ".join(RunRecord.__struct_fields__)
@@ -183,6 +200,21 @@ class History:
         return Records(self, "tally", Tally)
 
     @property
+    def approvals(self) -> Records[Approval]:
+        """By the card's key."""
+        return Records(self, "approval", Approval)
+
+    @property
+    def answers(self) -> Records[Answered]:
+        """By the card's key: the last that its owner gave in words."""
+        return Records(self, "answer", Answered)
+
+    @property
+    def spent_offers(self) -> Records[float]:
+        """By their id: when the buttons of a push were used."""
+        return Records(self, "spent offer", float)
+
+    @property
     def transactions(self) -> Records[str]:
         """The responses to the bus requests that have acted, by their verb and their `transaction`."""
         return Records(self, "transaction", str)
@@ -209,6 +241,8 @@ class History:
     def prune(self, now: float) -> None:
         self.database.execute("delete from runs where claimed < ?", [now - KEPT_FOR])
         self.database.execute("delete from records where kind = 'tally' and key not in (select id from runs)")
+        for records in (self.approvals, self.answers, self.spent_offers):
+            records.keep_latest(_KEPT_ANSWERS)
 
     def run(self, name: str) -> RunRecord | None:
         return next(iter(self._where("id = ?", name)), None)
@@ -234,6 +268,9 @@ class History:
     def is_ahead_of(self, key: str, serial: int) -> bool:
         """Whether the card has been further than a copy with this serial."""
         return bool(self.database.execute("select 1 from runs where card = ? and serial > ? limit 1", [key, serial]))
+
+    def has_closed_since(self, key: str, serial: int) -> bool:
+        return bool(self._where("card = ? and serial > ? and closed limit 1", key, serial))
 
     def named(self, name: str) -> list[RunRecord]:
         """The latest runs of cards with this folded name, newest first."""

@@ -14,6 +14,7 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from sereno.home.folder import Home, RecordFolder
+from sereno.home.questions import Asks
 from sereno.home.tally import Tally
 from sereno.system import disk
 from sereno.system.machine import boot_id
@@ -139,6 +140,8 @@ class Verdict(Struct, frozen=True):
     reason: str = ""
     outputs: tuple[str, ...] = ()
     say: str = ""
+    asks: Asks = Asks.QUESTION
+    options: tuple[str, ...] = ()
 
 
 JOB, STARTED, STOP, EXIT, REPORT = "job.json", "started.json", "stop.json", "exit.json", "account.json"

@@ -25,6 +25,8 @@ class Program(StrEnum):
     NOTIFIER = "sereno_notifier.service"
     FALLBACK_NOTIFIER = "sereno_notifier.fallback"
     APPRISE = "sereno_notifier.push.apprise_process"
+    ROUND_TRIP = "sereno_notifier.replies.round_trip"
+    DEAD_MACHINE = "sereno_notifier.dead_machine.postpone"
     REPORT = "sereno_notifier.report.write"
 
     @classmethod

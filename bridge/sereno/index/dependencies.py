@@ -33,28 +33,36 @@ class Dependencies:
     def of(self, card: Card) -> list[Dependency]:
         return [self._resolve(link, card) for link in card.after]
 
+    def cards_before(self, card: Card) -> list[Card]:
+        return [need.card for need in self.of(card) if need.card]
+
     def previous_copy(self, card: Card) -> Card | None:
         """The last copy of the same schedule that ran to its end."""
-        earlier = self.copies(card.copy_of[0]) if card.copy_of else ()
-        ran = (each for each in earlier if each.column is Column.DONE and each.claimed)
-        return next((each for each in ran if each.id < card.id), None)
+        return next((each for each in self._siblings(card) if each.id < card.id and _has_run(each)), None)
 
     def _resolve(self, link: str, card: Card) -> Dependency:
         found = self.index.named(note_name(link)) or self.index.with_key(key_of(target(link)))
         best = max(found, key=lambda c: (c is not card, c.column is not Column.DONE, c.last_change), default=None)
         if best is None or best.column is not Column.SCHEDULED:
             return Dependency(link, best)
-        later = takewhile(lambda each: each.id > card.id, self.copies(card.copy_of[0]) if card.copy_of else ())
-        overtaken = any(
-            each.claims or each.claimed for each in later
-        )  # then the newer copies belong to those that came after it
+        if card.shown_slot:  # it stays with the work that it has shown for approval, however long the answer takes
+            return Dependency(link, next((c for c in self.copies(best.key) if c.slot <= card.shown_slot), None), best)
+        later = takewhile(lambda each: each.id > card.id, self._siblings(card))
+        # Then the newer copies belong to those that came after it.
+        overtaken = any(each.claims or each.claimed or each.shown_slot for each in later)
         newest = next((each for each in self.copies(best.key) if not overtaken or each.slot <= card.slot), None)
-        previous = self.previous_copy(card)
-        if newest and previous and newest.column is Column.DONE:
-            # The previous copy waited for whatever had been claimed by then, and so used it.
-            used = (newest.claimed or newest.slot) <= (previous.claimed or 0)
-            return Dependency(link, None if used else newest, best)
-        return Dependency(link, newest, best)
+        return Dependency(link, None if newest and self._is_used(newest, card) else newest, best)
+
+    def _siblings(self, card: Card) -> Iterator[Card]:
+        return self.copies(card.copy_of[0]) if card.copy_of else iter(())
+
+    def _is_used(self, work: Card, card: Card) -> bool:
+        """By an earlier copy of the card's schedule. That waited for whatever had been claimed by then."""
+        earlier = (each for each in self._siblings(card) if each.id < card.id)
+        user = next((each for each in earlier if each.shown_slot or _has_run(each)), None)
+        if user is None or work.column is not Column.DONE:
+            return False
+        return work.slot <= user.shown_slot if user.shown_slot else (work.claimed or work.slot) <= (user.claimed or 0)
 
     @cached_property
     def _dependents(self) -> dict[str, list[str]]:
@@ -90,3 +98,7 @@ class Dependencies:
             behind |= fresh
             frontier += fresh
         return behind
+
+
+def _has_run(copy: Card) -> bool:
+    return copy.column is Column.DONE and bool(copy.claimed)

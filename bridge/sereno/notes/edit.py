@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from sereno.errors import Flawed
-from sereno.notes import body, header
+from sereno.notes import body, header, options
 from sereno.notes.body import LogLine
 from sereno.notes.fields import Fields
 from sereno.notes.header import Value
@@ -23,9 +23,12 @@ class Edit(Struct, frozen=True):
     remove: Sequence[Field] = ()
     replaces: str = ""  # a log line, as written, whose place the new ones take if it is still the last
     at_end: bool = False  # the lines go below all the text, in a new log if something follows the old one
+    boxes: Sequence[str] = ()  # as written, to go under the last of the lines
+    settles: tuple[str, int] | None = None  # a question that is over, and the number of the box that was chosen, or 0
 
 
 def apply(text: str, edit: Edit, language: Language) -> str:
+    text = options.settled(text, *edit.settles) if edit.settles else text
     before = header.read(text)
     entries = Fields(before.entries, Field).entries
     expected = {entry.key: entry.value for entry in before.entries}
@@ -41,7 +44,7 @@ def apply(text: str, edit: Edit, language: Language) -> str:
         raise Flawed(1, flaws.HEADER_NOT_EDITABLE)
     if not edit.lines:
         return text
-    lines = [line.written() for line in edit.lines]
+    lines = [*(line.written() for line in edit.lines), *edit.boxes]
     return body.append(text, after.body, lines, language, replaces=edit.replaces, at_end=edit.at_end)
 
 

@@ -1,7 +1,7 @@
 """Text that looks as if it should hold a card, in a place where it would not. Such a card never runs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sereno.errors import Flaw
 from sereno.notes import body, header
@@ -12,7 +12,9 @@ from sereno.text.catalogue import flaws
 from sereno.text.times import AmbiguousDate
 from sereno.text.vocabulary import Answer, Field, Term, squash
 
-_SUSPECT = re.compile(r"(?im)^[^\w\n]*(?:[-—–]{3}|[—–]|<{7}|(?:blocked|bloquead|draft|borrador)\w*\W{0,3}:)")
+_SUSPECT = re.compile(
+    r"(?im)^[^\w\n]*(?:[-—–]{3}|[—–]|<{7}|(?:blocked|bloquead|draft|borrador|ask.?first|preguntar.?antes)\w*\W{0,3}:)"
+)
 _PROPERTY = r"[\W_]{0,8}(\w[\w -]{0,30}?)[*_\"' ]*::?(.*)"
 _DASHES = r"[\s\ufeff\u200b]*(?:-{2,}|-*[—–][-—–]*|\+\+\+)\s*"
 
@@ -32,9 +34,12 @@ _HOLDING = (
     r"|(?:pending|awaiting|needs|waitingfor)(?:approval|review)|enespera|borrador|pendientede(?:aprobacion|revision)"
     r"|(?:bloquead|cancelad|pausad|desactivad|inactiv|suspendid)[ao]"
 )
+_ASKING = (
+    r"ask(?:me|before)\w*|ask|(?:requires?|required)approval|approvalrequired|(?:approve|confirm)first|preguntar\w*"
+)
 
 
-def in_header(others: Iterable[Entry]) -> Flaw | None:
+def in_header(others: Sequence[Entry]) -> Flaw | None:
     for entry in others:
         key = squash(entry.key)
         words = [entry.value] if isinstance(entry.value, str) else entry.value or ()
@@ -52,6 +57,18 @@ def in_header(others: Iterable[Entry]) -> Flaw | None:
         if puts_off and is_set and _moment(entry) is None and None in answers:
             own = Field.SCHEDULE if key == "scheduled" else Field.NOT_BEFORE  # the first may be a slip
             return Flaw(entry.line, flaws.OTHER_TOOLS_FIELD(key=entry.key, own=own))
+    return of_ask_first(others)
+
+
+def of_ask_first(others: Iterable[Entry]) -> Flaw | None:
+    """A slip in this field would let through the very work that was to be approved."""
+    for entry in others:
+        key = squash(entry.key)[:30]
+        if isinstance(entry.value, str) and Answer.read(entry.value) is Answer.YES:
+            from difflib import get_close_matches
+
+            if re.fullmatch(_ASKING, key) or get_close_matches(key, ("askfirst", "preguntarantes"), cutoff=0.8):
+                return Flaw(entry.line, flaws.SEEMS_TO_ASK(key=entry.key))
     return None
 
 
@@ -106,7 +123,10 @@ def in_body(text: str, fields: type[Term] = Field) -> Flaw | None:
         elif found := re.match(_PROPERTY, line):
             field = fields.read(found[1])
             stray = stray or (number if fence and field not in (None, Field.TAGS) else 0)
-            if field in (Field.BLOCKED, Field.DRAFT) and Answer.read(found[2][:40].strip("*_] ")) is Answer.YES:
+            if (
+                field in (Field.BLOCKED, Field.DRAFT, Field.ASK_FIRST)
+                and Answer.read(found[2][:40].strip("*_] ")) is Answer.YES
+            ):
                 return Flaw(fence or number, misplaced)
         elif not line.lstrip().startswith("- "):
             fence = stray = 0

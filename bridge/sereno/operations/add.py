@@ -5,11 +5,12 @@ from contextlib import suppress
 
 from sereno.board import card as cards
 from sereno.board.card import Card
-from sereno.board.change_phase import Happening, plan
+from sereno.board.change_phase import Asking, Happening, plan
 from sereno.board.profiles import Unroutable
 from sereno.board.transitions import Event
 from sereno.errors import SerenoError
 from sereno.home import runs
+from sereno.home.questions import Asks
 from sereno.home.runs import Run
 from sereno.notes import whole
 from sereno.notes.active import inert
@@ -72,4 +73,5 @@ def _from_run(workspace: Workspace, run: Run, card: Card) -> Edit:
         profile = workspace.profiles.route(card)
         if profile.runner == run.job.runner:
             return Edit({Field.PROFILE: profile.name}, lines)
-    return plan(workspace.writer, card, Happening(Event.BLOCKED, log_lines.OTHER_RUNNER, remarks=lines)).edit
+    held = Happening(Event.BLOCKED, log_lines.OTHER_RUNNER, remarks=lines, asking=Asking(Asks.HANDED_ON))
+    return plan(workspace.writer, card, held).edit

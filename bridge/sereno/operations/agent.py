@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from sereno.board.card import Card
-from sereno.board.change_phase import Happening, change_phase, speaker
+from sereno.board.change_phase import Asking, Happening, change_phase, speaker
 from sereno.board.phases import IN_RUN, phase_of
 from sereno.board.transitions import CLOSING, Event, step_for
 from sereno.errors import SerenoError
 from sereno.home import runs
+from sereno.home.questions import LONGEST_OPTION, MAX_OPTIONS, Asks
 from sereno.home.runs import Cause, Run, Stop, Verdict
 from sereno.notes.edit import Edit, Setting
 from sereno.notes.links import Vault, is_url, target
@@ -20,7 +21,7 @@ from sereno.rules.edits import was_edited
 from sereno.text.catalogue import log_lines, refusals
 from sereno.text.escape import one_line
 from sereno.text.message import Text
-from sereno.text.vocabulary import Column, Field, Result
+from sereno.text.vocabulary import Column, Field, Result, fold
 from sereno.workspace.find_card import card_held_by, find_card
 from sereno.workspace.remember import change_without_run
 from sereno.workspace.workspace import Workspace
@@ -60,20 +61,21 @@ def nothing(workspace: Workspace, reference: str | None, reason: str) -> Card:
     with _holding(workspace, reference) as (card, run):
         _check_may_close(card, run, workspace.vault)
         if refusal := gate.refusal(replace(card, reason=reason), Result.NOTHING, run, workspace):
-            _record(
-                workspace, card, run, Verdict(None, workspace.writer.tidy(refusal)), log_lines.NOTHING(detail=reason)
-            )
+            verdict = Verdict(None, workspace.writer.tidy(refusal), asks=Asks.STUCK)
+            _record(workspace, card, run, verdict, log_lines.NOTHING(detail=reason))
             raise SerenoError(workspace.words(refusals.REFUSED_AND_BLOCKED(cause=refusal)))
         return _record(workspace, card, run, Verdict(Result.NOTHING, reason))
 
 
-def block(workspace: Workspace, reference: str | None, reason: str) -> Card:
-    reason = workspace.writer.tidy(_required(reason, "reason"))
+def block(workspace: Workspace, reference: str | None, reason: str, options: Sequence[str] = ()) -> Card:
+    reason, offered = workspace.writer.tidy(_required(reason, "reason")), _options(workspace, options)
     with _holding(workspace, reference) as (card, run):
+        if offered and (card.column is Column.SCHEDULED or (run and reference)):
+            raise SerenoError(f"'{card.title}' is running, or is a schedule. Block it without options.")
         if run and reference:  # the owner's block is no verdict: it stops the agent
             line = workspace.writer.line(reason, log_lines.USER.worded(workspace.language))
             return workspace.writer.write(card, Edit({Field.BLOCKED: True, Field.REASON: reason}, [line]))
-        return _record(workspace, card, run, Verdict(None, reason))
+        return _record(workspace, card, run, Verdict(None, reason, options=offered))
 
 
 def reclaimed(workspace: Workspace, card: Card, run: Run) -> Card:
@@ -124,12 +126,14 @@ def _check_may_close(card: Card, run: Run | None, vault: Vault) -> None:
 def _record(workspace: Workspace, card: Card, run: Run | None, verdict: Verdict, words: Text = "") -> Card:
     """In a run the verdict is only written down: the card moves once the run is dead."""
     remarks = [workspace.writer.line(words, _who(workspace, card))] if words else []
+    asking = Asking(verdict.asks, verdict.options)
     if run is None:
         event = CLOSING[verdict.result] if verdict.result else Event.BLOCKED
         detail = verdict.reason or workspace.vault.shown(verdict.outputs)
-        return change_without_run(workspace, card, Happening(event, detail, fields_of(verdict), remarks))
+        return change_without_run(workspace, card, Happening(event, detail, fields_of(verdict), remarks, asking=asking))
     event = Event.REPORTED if verdict.result else Event.ASKED
-    card = change_phase(workspace.writer, card, Happening(event, verdict.reason, fields_of(verdict), remarks, run.job))
+    happening = Happening(event, verdict.reason, fields_of(verdict), remarks, run.job, asking=asking)
+    card = change_phase(workspace.writer, card, happening)
     run.save(runs.VERDICT, verdict)
     return card
 
@@ -143,6 +147,17 @@ def _required(text: str, what: str) -> str:
     if not one_line(text):
         raise SerenoError(f"The {what} is empty. Say it in one line.")
     return text
+
+
+def _options(workspace: Workspace, options: Sequence[str]) -> tuple[str, ...]:
+    if len(options) > MAX_OPTIONS:
+        raise SerenoError(f"A question has {MAX_OPTIONS} options at most. The owner can always answer in other words.")
+    if any(len(option) > LONGEST_OPTION for option in options):
+        raise SerenoError(f"An option has {LONGEST_OPTION} characters at most. Put the details in the reason.")
+    offered = tuple(workspace.writer.tidy(_required(option, "option")) for option in options)
+    if len(set(map(fold, offered))) < len(offered):
+        raise SerenoError("Two of the options are the same. Give each its own words.")
+    return offered
 
 
 def _output(workspace: Workspace, output: str) -> str:

@@ -9,8 +9,9 @@ from sereno.board.phases import Phase
 from sereno.board.transitions import Event
 from sereno.errors import SerenoError
 from sereno.home.runs import Job
+from sereno.operations.answer import answer_on_card
+from sereno.operations.ask_first import ask_first
 from sereno.rules.readiness import in_turn, why_waiting
-from sereno.text.catalogue import log_lines
 from sereno.text.vocabulary import Column, Language
 from sereno.workspace import remember
 from sereno.workspace.find_card import find_card
@@ -58,14 +59,17 @@ def claim(state: BoardState, agent: str, reference: str | None = None) -> Card:
 
 def _take(state: BoardState, card: Card, agent: str) -> Card:
     workspace, writer, hold = state.workspace, state.workspace.writer, why_waiting(card, state, outside=True)
-    if hold and (hold.event is not Event.UNBLOCKED or state.settles_at(card) > state.now):
+    if hold and (hold.event not in (Event.UNBLOCKED, Event.ASKS_FIRST) or state.settles_at(card) > state.now):
         raise _NotTaken(hold.text)
     with writer.locked(), suppress(FileNotFoundError):
         if not writer.is_current(card):
             raise _NotTaken("somebody else took or changed it first")
-        if hold:  # with no dispatcher running, nobody else would act on the answer
-            card = change_phase(writer, card, Happening(Event.UNBLOCKED, log_lines.BY_HAND))
+        if hold:  # with no dispatcher running, nobody else would ask, or act on the answer
+            asks = hold.event is Event.ASKS_FIRST
+            card = ask_first(card, state) if asks else answer_on_card(workspace, card, state.phase(card))
             state.update(time.time(), ())
+            if card.column is not Column.PENDING:
+                raise _NotTaken("its owner has rejected it")
             return _take(state, card, agent)
         job = new_job(workspace, card, agent, new_id())
         taken = change_phase(writer, card, Happening(Event.CLAIMED, job=job), state.phase(card))

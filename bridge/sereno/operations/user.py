@@ -13,6 +13,7 @@ from sereno.board.transitions import Event
 from sereno.errors import Flawed, SerenoError
 from sereno.home import runs
 from sereno.notes import body, header
+from sereno.operations.answer import old_copy
 from sereno.text import escape, times
 from sereno.text.catalogue import log_lines, refusals
 from sereno.text.vocabulary import Column, Section
@@ -34,7 +35,7 @@ def retry(workspace: Workspace, reference: str) -> Card:
             raise SerenoError(card.flaw.in_note(card.path))
         if card.key in runs.live(workspace.home):
             raise SerenoError(refusals.IS_RUNNING(title=card.title))
-        if _came_back(workspace, card):
+        if old_copy(workspace, card):
             return happen(card, Event.RUN_AGAIN)
         if card.column in (Column.RUNNING, Column.DONE) or phase_of(card) in IN_RUN:
             card = happen(card, Event.RETURNED)
@@ -45,20 +46,6 @@ def retry(workspace: Workspace, reference: str) -> Card:
         if not woken:
             raise SerenoError(f"'{card.title}' is neither blocked nor failed. `sereno list` says why it waits.")
         return card
-
-
-def _came_back(workspace: Workspace, card: Card) -> bool:
-    """Only a card with no id, or one that is behind its history, costs a reading of the whole board."""
-    if card.id and not workspace.history.is_ahead_of(card.key, card.serial):
-        return False
-    from sereno.rules.readiness import came_back
-    from sereno.workspace.state import BoardState
-
-    lent = workspace.index
-    try:
-        return came_back(card, BoardState(workspace, time.time())) is not None
-    finally:
-        workspace.index = lent
 
 
 def _wake_runner(workspace: Workspace, card: Card) -> bool:

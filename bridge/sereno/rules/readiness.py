@@ -5,7 +5,7 @@ from sereno.board.phases import IN_RUN, Phase
 from sereno.board.profiles import Profile, Unroutable
 from sereno.board.transitions import Event
 from sereno.home.history import OldCopy
-from sereno.rules import duplicates, waits
+from sereno.rules import approval, duplicates, waits
 from sereno.rules.came_back import recognise
 from sereno.rules.waits import Hold, Wait
 from sereno.text import times
@@ -57,7 +57,7 @@ def why_waiting(card: Card, state: BoardState, *, outside: bool = False) -> Hold
     if card.schedule:
         return Hold(Wait.INVALID, reasons.MISPLACED_SCHEDULE)
     hold = _for_time(card, phase, state) or others or waits.for_inputs(card, workspace.vault)
-    return hold or (_for_runner(profile, state) if profile else None)
+    return hold or _for_approval(card, state) or (_for_runner(profile, state) if profile else None)
 
 
 def came_back(card: Card, state: BoardState) -> OldCopy | None:
@@ -108,6 +108,12 @@ def _for_time(card: Card, phase: Phase, state: BoardState) -> Hold | None:
         return hold
     ended = state.ages.no_later_than(card.last_change, state.now)
     return waits.for_retry(card, phase, ended, state.workspace.config.dispatcher.retry_after, state.now)
+
+
+def _for_approval(card: Card, state: BoardState) -> Hold | None:
+    if not state.workspace.profiles.asks_first(card) or approval.granted(card, state):
+        return None
+    return Hold(Wait.DISPATCHER, reasons.ABOUT_TO_ASK, event=Event.ASKS_FIRST)
 
 
 def _for_runner(profile: Profile, state: BoardState) -> Hold | None:

@@ -67,6 +67,10 @@ def for_phase(card: Card, phase: Phase, max_attempts: int) -> Hold | None:
     """What the card's own fields ask for, before any thought of running it."""
     if phase is Phase.WITHDRAWN:
         return Hold(Wait.DISPATCHER, waits.ABOUT_TO_CLOSE, event=Event.CANCELLED)
+    if card.ticked and phase in (*STOPPED, Phase.ANSWERED):
+        if len(card.ticked) > 1:
+            return Hold(Wait.INVALID, waits.SEVERAL_TICKED)
+        return Hold(Wait.DISPATCHER, waits.JUST_ANSWERED, event=Event.UNBLOCKED)
     if phase is Phase.ANSWERED:
         return Hold(Wait.DISPATCHER, waits.ABOUT_TO_RETRY, event=Event.UNBLOCKED)
     if phase in READY and phase is not Phase.REOPENED and is_spent(card.attempts, max_attempts):

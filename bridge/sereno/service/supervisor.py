@@ -16,7 +16,7 @@ from sereno.bus import address
 from sereno.config.load import load_config
 from sereno.config.schema import Config
 from sereno.errors import SerenoError
-from sereno.home import heartbeats, spawn
+from sereno.home import delayed_push, heartbeats, spawn
 from sereno.home.folder import SERVICES, Home
 from sereno.home.log import Follower, open_log, todays_file
 from sereno.home.spawn import Program
@@ -146,6 +146,9 @@ class Supervisor:
         self.log.info("stopping")
         self._show()
         stop_everything(self.home, self.children)
+        # Ctrl-C is meant. A machine that shuts down, or a terminal that is lost, may never come back.
+        if heard == signal.SIGINT and (warning := delayed_push.withdraw(self.home)):
+            self.log.warning(warning)
         self.log.info("stopped")
         self._show()
 

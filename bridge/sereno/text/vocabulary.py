@@ -91,6 +91,7 @@ class Field(Term):
     INPUTS = "inputs", "entradas"
     SCHEDULE = "schedule", "horario"
     NOTIFY = "notify", "avisar"
+    ASK_FIRST = "ask_first", "preguntar_antes"
     RUN_AGAIN = "run_again", "otra_vez"
     BLOCKED = "blocked", "bloqueada"
     REASON = "reason", "motivo"

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from sereno.board import card as cards
 from sereno.board.card import Card
-from sereno.board.change_phase import Happening, carry_out, column_of, move_on, plan, speaker
+from sereno.board.change_phase import Asking, Happening, carry_out, column_of, move_on, plan, speaker
 from sereno.board.phases import IN_RUN, Phase, phase_of
 from sereno.board.transitions import CLOSING, Event
 from sereno.config.kinds import KINDS
 from sereno.config.schema import Runner
 from sereno.home import runs
+from sereno.home.questions import Asks
 from sereno.home.runs import AgentReport, Cause, Exit, Recorded, Run, RunnerFault, Verdict
 from sereno.home.tally import Tally
 from sereno.notes.edit import Setting
@@ -137,7 +138,14 @@ class DeadRun:
         if verdict and say and say != card.said:  # for the reader, the summary is the agent's last line
             remarks.insert(0, writer.line(verdict.say, speaker(self.job.agent)))
         deferred_since = self.deferred_since if outcome.event is Event.DEFERRED else 0
-        happening = Happening(outcome.event, outcome.detail, fields, remarks, deferred_since=deferred_since)
+        happening = Happening(
+            outcome.event,
+            outcome.detail,
+            fields,
+            remarks,
+            deferred_since=deferred_since,
+            asking=_asking(card, verdict, outcome),
+        )
         planned = plan(writer, card, happening)
         summary = say or clipped(self.run.load(runs.MILESTONE, str) or card.said, 400)
         record = replace(self.record, summary=summary, excused=outcome.excused, title=card.title)
@@ -166,6 +174,14 @@ class DeadRun:
         )
 
 
+def _asking(card: Card, verdict: Verdict | None, outcome: Outcome) -> Asking:
+    """The agent's own question keeps its id, since it may have reached the phone while the agent was exiting."""
+    if verdict is None or verdict.result or outcome.asks is not Asks.QUESTION:
+        return Asking(outcome.asks)
+    asking = Asking(verdict.asks, verdict.options)
+    return replace(asking, id=card.question_id or asking.id)
+
+
 def _is_answered(card: Card) -> bool:
     return phase_of(card) is Phase.ASKING and not card.blocked
 
@@ -189,6 +205,8 @@ def _as_filed(card: Card, vault: Vault) -> tuple[str, ...]:
 def _remarks(facts: Facts, outcome: Outcome, workspace: Workspace) -> Iterator[Message]:
     """What else the owner should find in the log."""
     job, report, exit = facts.job, facts.report, facts.exit
+    if outcome.hint:
+        yield outcome.hint
     for denial in report.denials:
         yield denied(denial, facts)
     if new := [key for key in foreign_keys(workspace, facts.card) if key not in job.foreign_keys]:

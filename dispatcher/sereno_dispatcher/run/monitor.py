@@ -8,12 +8,13 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from sereno.board.card import Card
-from sereno.board.change_phase import Happening
+from sereno.board.change_phase import Asking, Happening
 from sereno.board.phases import IN_RUN, phase_of
 from sereno.board.profiles import Unroutable
 from sereno.board.transitions import Event
 from sereno.home import runs
 from sereno.home.folder import Home
+from sereno.home.questions import Asks
 from sereno.home.runs import Cause, Exit, Run, Stop, Verdict
 from sereno.notes.links import Vault
 from sereno.operations.agent import reclaimed
@@ -129,4 +130,6 @@ def recover(card: Card, workspace: Workspace) -> None:
             job = replace(job, path=card.path, claimed=card.last_change, serial=card.serial, claims=card.claims)
             runs.record(home, card.key, replace(job, awake=0, rebuilt=True))
             return
-    change_without_run(workspace, card, Happening(Event.BLOCKED, outcomes.STARTED_ELSEWHERE))
+    change_without_run(
+        workspace, card, Happening(Event.BLOCKED, outcomes.STARTED_ELSEWHERE, asking=Asking(Asks.PARTLY_RUN))
+    )

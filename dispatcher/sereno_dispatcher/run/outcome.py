@@ -10,6 +10,7 @@ from sereno.board.card import Card
 from sereno.board.phases import is_spent
 from sereno.board.transitions import CLOSING, Event
 from sereno.config.kinds import KINDS
+from sereno.home.questions import Asks
 from sereno.home.runs import AgentReport, Cause, Denial, Exit, Job, RunnerFault
 from sereno.notes.links import Vault
 from sereno.text import times
@@ -54,6 +55,8 @@ class Outcome(Struct, frozen=True):
     detail: Text
     spends_attempt: bool = False
     excused: bool = False
+    asks: Asks = Asks.STUCK  # if it stops the card
+    hint: Message | None = None  # for the log alone: the reason also goes to the phone
 
 
 def began(job: Job, exit: Exit, report: AgentReport) -> bool:
@@ -104,18 +107,30 @@ def denied(denial: Denial, facts: Facts) -> Message:
     runner = facts.job.runner if re.fullmatch(r"[\w-]+", facts.job.runner, re.ASCII) else as_toml(facts.job.runner)
     rules = ", ".join(map(as_toml, dict.fromkeys([*facts.allowed, *denial.rules])))
     return outcomes.DENIED(
-        tool=denial.tool + (f" ({denial.subject})" if denial.subject else ""),
+        tool=_tool(denial),
         times=outcomes.TIMES_IN_ALL(count=denial.count) if denial.count > 1 else "",
         remedy=outcomes.TO_PERMIT(runner=runner, rules=f"[{rules}]") if denial.rules else denial.cause,
     )
 
 
+def _denied_in_short(denial: Denial) -> Message:
+    """For the reason, which also goes to the phone. The log has the remedy."""
+    remedy = outcomes.PERMIT_IN_CONFIG if denial.rules else outcomes.SEE_WHY_DENIED
+    return outcomes.DENIED(tool=_tool(denial), times="", remedy=remedy)
+
+
+def _tool(denial: Denial) -> str:
+    return denial.tool + (f" ({denial.subject})" if denial.subject else "")
+
+
 def _by_verdict(facts: Facts) -> Outcome | None:
     card, result = facts.card, asked_result(facts.card)
     if card.blocked and not (result and facts.spoke):
-        return Outcome(Event.BLOCKED, card.reason or outcomes.BY_HAND_DURING_RUN)
+        return Outcome(
+            Event.BLOCKED, card.reason or outcomes.BY_HAND_DURING_RUN, asks=Asks.QUESTION if card.reason else Asks.STUCK
+        )
     if source := next((denial for denial in facts.report.denials if denial.was_a_source), None):
-        return Outcome(Event.BLOCKED, outcomes.WOULD_GUESS(denial=denied(source, facts)))
+        return Outcome(Event.BLOCKED, outcomes.WOULD_GUESS(denial=_denied_in_short(source)))
     return at_the_gate(card, result, facts.refusal, Vault(facts.vault)) if result else None
 
 
@@ -143,10 +158,8 @@ def _by_exit(facts: Facts) -> Outcome:
     if report.error or not (exit.cause is Cause.LINGERED or (exit.cause is None and exit.code == 0)):
         return _failed(facts, _failure(facts))
     last = report.answer if is_model else exit.last_words
-    silence = joined([outcomes.NEEDS_VERDICT, last and outcomes.LAST_WORDS(words=last)])
-    return Outcome(
-        Event.BLOCKED, outcomes.NO_VERDICT(cause=denied(report.denials[0], facts) if report.denials else silence)
-    )
+    cause = _denied_in_short(report.denials[0]) if report.denials else last and outcomes.LAST_WORDS(words=last)
+    return Outcome(Event.BLOCKED, outcomes.NO_VERDICT(cause=cause), hint=outcomes.NEEDS_VERDICT)
 
 
 def _cut_short(facts: Facts, why: Message, event: Event = Event.RETURNED, *, counts: bool = True) -> Outcome:
@@ -159,7 +172,7 @@ def _cut_short(facts: Facts, why: Message, event: Event = Event.RETURNED, *, cou
 
 def _failed(facts: Facts, why: Message) -> Outcome:
     if facts.began and facts.job.ask_before_rerun:
-        return Outcome(Event.BLOCKED, outcomes.PARTLY_RUN(cause=why))
+        return Outcome(Event.BLOCKED, outcomes.PARTLY_RUN(cause=why), asks=Asks.PARTLY_RUN)
     attempt = facts.card.attempts + 1
     event = Event.EXHAUSTED if is_spent(attempt, facts.max_attempts) else Event.FAILED
     return Outcome(event, outcomes.ATTEMPT(cause=why, number=attempt, limit=facts.max_attempts), spends_attempt=True)

@@ -36,8 +36,7 @@ def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | N
     profile = workspace.profiles.route(card)
     briefing = prompt.build(card, profile, state)
     with writer.locked():
-        needed = [need.card for need in state.dependencies.of(card) if need.card]
-        if not all(map(writer.is_current, [card, *needed])):
+        if not all(map(writer.is_current, [card, *state.dependencies.cards_before(card)])):
             return None
         job = job_for(workspace, card, profile, dispatch_lock.run_prefix(workspace.home) + new_id())
         previous = state.dependencies.previous_copy(card) if card.copy_of else None

@@ -3,6 +3,7 @@
 The destination comes on standard input, since a command line is public. What it prints never holds one.
 """
 
+import json
 import logging
 import os
 import sys
@@ -17,9 +18,10 @@ import requests
 from apprise.conversion import convert_between
 
 from sereno.config.load import load_config
-from sereno.errors import cause_of
 from sereno.home.folder import Home
+from sereno_notifier.push.endpoints import Endpoint, Ntfy, Telegram
 from sereno_notifier.push.failure import Cause, Failure
+from sereno_notifier.push.http_failure import failure_of
 from sereno_notifier.push.message import Push, Urgency
 from sereno_notifier.push.send import UNKNOWN_URL, Parcel
 
@@ -60,30 +62,22 @@ class _LastRequest:
         finally:
             requests.Session.send = send  # type: ignore[method-assign]
 
-    def failure(self, service: str) -> Failure:
-        outcome = self.outcome
-        if isinstance(outcome, requests.ConnectionError | requests.Timeout):
-            return Failure(Cause.UNREACHABLE, f"{service} cannot be reached ({_root_cause(outcome)})")
-        if not isinstance(outcome, requests.Response) or outcome.ok:
-            return Failure(Cause.OTHER, f"{service} did not take it")
-        status, asked = outcome.status_code, outcome.headers.get("Retry-After", "")
-        if status in (401, 403, 407):
-            return Failure(Cause.LOGIN, f"{service} refused the password or the token (HTTP {status})")
-        if status == 429:
-            wait = float(asked) if asked.isdecimal() else 0.0
-            return Failure(Cause.TOO_MANY, f"{service} is getting too many messages (HTTP 429), so Sereno waits", wait)
-        if status < 500:
-            return Failure(Cause.REFUSED, f"{service} refused the message or its address (HTTP {status})")
-        return Failure(Cause.OTHER, f"{service} has an error of its own (HTTP {status})")
 
-
-def _root_cause(error: BaseException) -> str:
-    """The system's own error. Those that wrap it name the URL."""
-    if isinstance(error, requests.Timeout):
-        return "it does not answer"
-    while inner := error.__cause__ or error.__context__:
-        error = inner
-    return str(cause_of(error)) if isinstance(error, OSError) and error.strerror else type(error).__name__
+def endpoint_of(url: str) -> Endpoint | None:
+    plugin: Any = apprise.Apprise.instantiate(url)
+    service = type(plugin).__name__
+    if service == "NotifyNtfy" and plugin.topics:
+        own = f"{'https' if plugin.secure else 'http'}://{plugin.host}{f':{plugin.port}' if plugin.port else ''}"
+        login = {"Authorization": f"Bearer {plugin.token}"} if plugin.auth == "token" else {}
+        if not login and plugin.request_auth:
+            signed = requests.Request("GET", "http://ntfy", auth=plugin.request_auth).prepare()
+            login = {"Authorization": signed.headers["Authorization"]}
+        server = plugin.cloud_notify_url if plugin.mode == "cloud" else own
+        return Ntfy(server, tuple(sorted(map(str, plugin.topics))), login, plugin.verify_certificate)
+    if service == "NotifyTelegram":
+        chats = tuple(chat for chat, _ in plugin.targets if isinstance(chat, int) and chat > 0)
+        return Telegram(f"{plugin.notify_url}{plugin.bot_token}", chats, plugin.verify_certificate) if chats else None
+    return None
 
 
 def addressed(url: str, service: str, message: Push) -> str:
@@ -93,18 +87,33 @@ def addressed(url: str, service: str, message: Push) -> str:
         link, priority, levels = _PUSH[service]
         wanted |= {priority: levels[list(Urgency).index(message.urgency)], link: _tap(service, message)}
         wanted |= {} if service == "NotifyPushover" else {"image": "no"}
+    if service == "NotifyTelegram" and message.urgency is Urgency.QUIET:
+        wanted["silent"] = "yes"
+    wanted["actions"] = _actions(url, message)
     given = parse_qs(url.partition("?")[2])
     added = urlencode({name: value for name, value in wanted.items() if value and name not in given}, quote_via=quote)
     return f"{url}{'&' if '?' in url else '?'}{added}" if added else url
 
 
+def _actions(url: str, message: Push) -> str:
+    """ntfy's buttons, which hold no login. Its server would read "=?" in a label as the start of an encoded word."""
+    if not message.buttons or not isinstance(endpoint := endpoint_of(url), Ntfy):
+        return ""
+    actions = [
+        {"action": "http", "label": button.label, "url": endpoint.address, "body": button.token, "clear": True}
+        for button in message.buttons
+    ]
+    return json.dumps(actions).replace("=?", "=\\u003f")
+
+
 def _tap(service: str, message: Push) -> str:
-    """What a tap opens: the card; or, if its link is too long, the vault."""
+    """What a tap opens: the note or the page; or, if a note's link is too long, the vault."""
     longest = _LONGEST_PUSHOVER_LINK if service == "NotifyPushover" else _LONGEST_LINK
-    return next((link for link in (message.link, message.link.partition("&")[0]) if len(link) <= longest), "")
+    vault = message.link.partition("&")[0] if message.link.startswith("obsidian:") else ""
+    return next((link for link in (message.link, vault) if len(link) <= longest), "")
 
 
-def _body(plugin: apprise.NotifyBase, message: Push) -> str:
+def _body(url: str, plugin: apprise.NotifyBase, message: Push) -> str:
     """As much as the service takes, measured as it will be sent: apprise cuts only after it has made text into HTML."""
     service, formats = type(plugin).__name__, plugin.notify_format
     markup = formats[0] if isinstance(formats, tuple) else formats
@@ -115,7 +124,9 @@ def _body(plugin: apprise.NotifyBase, message: Push) -> str:
         return len(convert_between(apprise.NotifyFormat.TEXT, markup, text).encode())  # type: ignore[no-untyped-call]
 
     beside = size(message.title) + _MARGIN + (size(_tap(service, message)) + _MARGIN if service == "NotifyBark" else 0)
-    return message.body(max(min(MAX_BYTES, plugin.body_maxlen) - beside, 60), size)
+    beside += len(_actions(url, message) + _tap(service, message)) if message.buttons else 0  # Firebase counts them too
+    shows_links = service not in _PUSH and (service != "NotifyTelegram" or message.link.startswith("http"))
+    return message.body(max(min(MAX_BYTES, plugin.body_maxlen) - beside, 60), size, links=shows_links)
 
 
 def deliver(parcel: Parcel) -> Failure | None:
@@ -129,12 +140,12 @@ def deliver(parcel: Parcel) -> Failure | None:
         return Failure(Cause.OTHER, "its sender has died")
     with last_request.listening():
         sent = sender.notify(
-            body=_body(plugin, message),
+            body=_body(url, plugin, message),
             title=message.title,
             notify_type=apprise.NotifyType(_TYPES[message.urgency]),
             body_format=apprise.NotifyFormat.TEXT,
         )
-    return None if sent else last_request.failure(str(plugin.service_name))
+    return None if sent else failure_of(last_request.outcome, str(plugin.service_name))
 
 
 def _check() -> str:
@@ -151,6 +162,9 @@ if __name__ == "__main__":
     logging.disable(logging.CRITICAL)  # apprise logs topics and tokens
     if "--check" in sys.argv:
         print(_check(), end="")
+    elif "--endpoints" in sys.argv:
+        urls = msgspec.json.decode(sys.stdin.buffer.read(), type=list[str])
+        sys.stdout.buffer.write(msgspec.json.encode(list(map(endpoint_of, urls))))
     else:
         parcel = msgspec.json.decode(sys.stdin.buffer.read(), type=Parcel)
         sys.stdout.buffer.write(msgspec.json.encode(deliver(parcel)))

@@ -5,19 +5,29 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from sereno.config.destinations import Replying, replying_of, with_replies
 from sereno.errors import SerenoError, explain
 from sereno.home.alerts import Alert, Kind
 from sereno.service.loop import ServiceContext
 from sereno.text.catalogue import pushes
+from sereno.text.escape import short_hash
 from sereno.text.times import Now
-from sereno_notifier.push import outbox
+from sereno_notifier.push import offers, outbox
+from sereno_notifier.push.compose import compose, in_messages, with_offer
 from sereno_notifier.push.failure import Cause, Failure
-from sereno_notifier.push.message import Push, compose
+from sereno_notifier.push.message import Push
 from sereno_notifier.push.outbox import Delivered
+
+_UNEXPECTED = Failure(Cause.OTHER, "it failed")
 
 
 def _test_among(alerts: list[Alert]) -> float:
     return max((alert.since for alert in alerts if alert.kind is Kind.TEST), default=0.0)
+
+
+def unreachable_id(url: str) -> str:
+    """Of the alert that its replies cannot be reached. It is never told that: by the time it could be, it is not so."""
+    return f"replies-unreachable-{short_hash(url)}"
 
 
 class Destination:
@@ -25,6 +35,8 @@ class Destination:
         self.context, self.name, self.send, self.file = context, name, send, Delivered.file(url)
         self.limits = context.config.notifier
         self.record = context.home.load(self.file, Delivered) or Delivered(context.clock())
+        self.url, self.replying = url, replying_of(url) if url in with_replies(context.config) else Replying.ON_THE_CARD
+        self.deaf_until = 0.0  # replies from before this may have been lost
         self.error = ""
         self.tested = 0.0  # when the last test that it has tried was asked for
         self._unsaved = not context.home.has(self.file)
@@ -65,18 +77,25 @@ class Destination:
             self._thread.join(timeout)
 
     def _owed(self, active: list[Alert], now: Now) -> list[Alert]:
-        return outbox.owed(self.record, active, self.limits, self.context.config.language, now.wall)
+        deaf_until = None if self.replying is Replying.ON_THE_CARD else self.deaf_until
+        owed = outbox.owed(self.record, active, self.limits, self.context.config.language, now.wall, deaf_until)
+        return [alert for alert in owed if alert.id != unreachable_id(self.url)]
 
     def _deliver(self, owed: list[Alert], active: list[Alert], now: Now) -> None:
         context = self.context
-        failure: Failure | None = Failure(Cause.OTHER, "it failed")
+        failure: Failure | None = None
         try:
-            message = compose(owed, context.config.name, context.config.language, now.wall)
-            if failure := self._send_somehow(message):
-                return
-            self.record, self._due, self._failures = outbox.delivered(self.record, owed, active, now.wall), None, 0
-            self._save()
-            context.log.info(f"sent to {self.name}: {message.title}")
+            for alerts in in_messages(owed, self.replying):
+                is_offered = self.replying is not Replying.ON_THE_CARD and len(alerts) == 1
+                failure = _UNEXPECTED
+                message = self._composed(alerts, is_offered, now)
+                if failure := self._send_somehow(message):
+                    return
+                self.record = outbox.delivered(self.record, alerts, active, now.wall, offered=is_offered)
+                self._failures = 0
+                self._save()
+                context.log.info(f"sent to {self.name}: {message.title}")
+            self._due = None
         finally:
             if failure:
                 self._failures += 1
@@ -86,6 +105,15 @@ class Destination:
             self.error, self.tested = failure.text if failure else "", _test_among(owed) or self.tested
             self._busy = False
             context.wake()
+
+    def _composed(self, alerts: list[Alert], is_offered: bool, now: Now) -> Push:
+        config, question = self.context.config, alerts[0].question
+        message = compose(alerts, config.name, config.language, now.wall)
+        if question and is_offered:
+            with suppress(OSError):  # with the home unwritable, it goes without buttons
+                offer = offers.make(self.context.home, alerts[0], question)
+                return with_offer(message, offer, self.replying, config.language)
+        return message
 
     def _send_somehow(self, message: Push) -> Failure | None:
         """One message that is refused must not hold up those behind it, so a plainer one goes in its place."""

@@ -12,12 +12,14 @@ from sereno.text.catalogue import pushes
 from sereno.text.escape import short_hash
 from sereno.text.times import DAY, HOUR
 from sereno.text.vocabulary import Language
+from sereno_notifier.push.compose import MAX_ALONE
 
 
 class Told(Struct, frozen=True, array_like=True):
     at: float
     kind: Kind
     title: str
+    offered: bool = False  # it has gone by itself, to be answered where it arrived
 
 
 class Delivered(Struct, frozen=True):
@@ -37,8 +39,15 @@ def key(alert: Alert) -> str:
     return alert.id if alert.kind is Kind.CLEARED else f"{alert.id}@{alert.since:.3f}"
 
 
-def owed(record: Delivered, active: list[Alert], limits: Notifier, language: Language, now: float) -> list[Alert]:
-    """What the next message should hold, if it were sent now."""
+def owed(
+    record: Delivered,
+    active: list[Alert],
+    limits: Notifier,
+    language: Language,
+    now: float,
+    deaf_until: float | None = None,
+) -> list[Alert]:
+    """What should be sent now. `deaf_until` is given where replies are heard: any from before then may be lost."""
     louder = {alert.path for alert in active if alert.kind not in (Kind.STALE, *NEWS)}
     fresh, waited = [], []
     for alert in active:
@@ -53,9 +62,11 @@ def owed(record: Delivered, active: list[Alert], limits: Notifier, language: Lan
             waited.append((now - told.at, alert))
     if any(wait >= limits.remind_every for wait, _ in waited):  # those that are nearly due go with it
         fresh += [alert for wait, alert in waited if wait >= limits.remind_every / 2]
+    if deaf_until is not None:
+        fresh += [alert for alert in _to_offer(record, active, deaf_until) if alert not in fresh]
     fresh += _all_clear(record, active, language, now)
     deferring = _is_quiet(limits.quiet_hours, now) or sum(now - at < HOUR for at in record.sent) >= limits.max_per_hour
-    return [alert for alert in fresh if alert.kind in (*URGENT, Kind.TEST) or not deferring]
+    return [alert for alert in fresh if alert.kind in (*URGENT, Kind.TEST, Kind.RECEIPT) or not deferring]
 
 
 def next_reminder(record: Delivered, limits: Notifier, now: float) -> float:
@@ -63,8 +74,13 @@ def next_reminder(record: Delivered, limits: Notifier, now: float) -> float:
     return min((moment for moment in moments if moment > now), default=float("inf"))
 
 
-def delivered(record: Delivered, message: list[Alert], active: list[Alert], now: float) -> Delivered:
-    told = record.told | {key(alert): Told(now, alert.kind, alert.title) for alert in message}
+def delivered(
+    record: Delivered, message: list[Alert], active: list[Alert], now: float, *, offered: bool = False
+) -> Delivered:
+    told = dict(record.told)
+    for alert in message:
+        was_offered = key(alert) in told and told[key(alert)].offered
+        told[key(alert)] = Told(now, alert.kind, alert.title, offered or was_offered)
     current = set(map(key, active))
     renewed = {alert.id for alert in message}
     kept = {
@@ -74,7 +90,16 @@ def delivered(record: Delivered, message: list[Alert], active: list[Alert], now:
         or (each.kind in (*NEWS, Kind.REMOVED) and each.kind is not Kind.CLEARED and now - each.at < 8 * DAY)
         or (each.kind in (*URGENT, Kind.PAUSED) and name.partition("@")[0] not in renewed)
     }
-    return Delivered(record.began, kept, (*(at for at in record.sent if now - at < HOUR), now))
+    counted = (now,) if any(alert.kind is not Kind.RECEIPT for alert in message) else ()
+    return Delivered(record.began, kept, (*(at for at in record.sent if now - at < HOUR), *counted))
+
+
+def _to_offer(record: Delivered, active: list[Alert], deaf_until: float) -> list[Alert]:
+    """The questions whose answers may have been lost; and, as others are answered, those that went in a crowd."""
+    asked = [(alert, told) for alert in active if alert.question and (told := record.told.get(key(alert)))]
+    room = MAX_ALONE - sum(told.offered for _, told in asked)
+    waiting = [alert for alert, told in asked if not told.offered and not alert.once]
+    return [alert for alert, told in asked if told.offered and told.at < deaf_until] + waiting[: max(room, 0)]
 
 
 def _all_clear(record: Delivered, active: list[Alert], language: Language, now: float) -> Iterator[Alert]:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
@@ -12,6 +13,7 @@ from sereno.service.loop import ServiceContext
 from sereno.text import escape, times
 from sereno.text.catalogue import names
 from sereno.text.vocabulary import Folder
+from sereno_notifier.push.endpoints import Endpoint
 from sereno_notifier.push.failure import Cause, Failure
 from sereno_notifier.push.message import Push
 
@@ -28,6 +30,13 @@ class Parcel(Struct, frozen=True):
 def check(url: str) -> Failure | None:
     """Whether apprise understands the URL. Nothing is sent."""
     return send(url, Push("", []))
+
+
+def endpoints(urls: Sequence[str]) -> list[Endpoint | None]:
+    """For each URL, as apprise reads it."""
+    command, given = spawn.python(Program.APPRISE, "--endpoints"), msgspec.json.encode(urls)
+    printed = subprocess.run(command, input=given, capture_output=True, timeout=TIMEOUT, cwd="/", check=True).stdout
+    return msgspec.json.decode(printed, type=list[Endpoint | None])
 
 
 def send(url: str, message: Push) -> Failure | None:
@@ -51,7 +60,7 @@ def note_down(context: ServiceContext, message: Push) -> None:
     workspace, now = Workspace(context.home, context.config), context.clock()
     name = workspace.words(names.ALERTS_NOTE(day=times.day(now)))
     path = f"{workspace.board.folder(Folder.REPORTS)}/{name}.md"
-    lines = "".join(f"- {escape.markdown(f'{entry.name}: {entry.text}')}\n" for entry in message.entries[:200])
+    lines = "".join(f"- {escape.markdown(entry.line(400))}\n" for entry in message.entries[:200])
     if len(message.entries) > 200:
         lines += f"- {message.more.format(len(message.entries) - 200)}\n"
     section = f"## {times.minute(now)} {escape.markdown(message.title)}\n\n{lines}"

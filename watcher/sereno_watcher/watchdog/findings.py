@@ -14,8 +14,9 @@ from sereno.board.transitions import Event
 from sereno.home import runs
 from sereno.home.alerts import Alert, Kind, obsidian_link
 from sereno.home.runs import RunnerFault
-from sereno.rules.readiness import why_waiting
-from sereno.rules.waits import Hold, Wait, for_budget
+from sereno.rules.questions import question_of
+from sereno.rules.readiness import came_back, why_waiting
+from sereno.rules.waits import Hold, Wait, for_budget, for_unfinished
 from sereno.text import times
 from sereno.text.catalogue import pushes, waits
 from sereno.text.escape import short_hash
@@ -54,9 +55,17 @@ def findings(state: BoardState, awake: Awake) -> Iterator[Finding]:
     yield from _of_runners(state, short_of_budget, awake)
 
 
+def has_work(state: BoardState) -> bool:
+    """Whether anything would be missed if this machine died."""
+    return any(
+        card.column is not Column.SCHEDULED or not (card.blocked or for_unfinished(card)) for card in state.index.open
+    )
+
+
 def about(card: Card, kind: Kind, message: Text, state: BoardState, *, once: bool = False) -> Alert:
-    """A card's trouble is new again after each claim, so a second block is a second alert."""
+    """A card's trouble is new again after each claim and with each question, so a second block is a second alert."""
     identity = card.path if kind is Kind.INVALID else f"{card.key if card.claims else card.name} {card.claims}"
+    identity += card.question_id if kind in (Kind.BLOCKED, Kind.EXHAUSTED) else ""
     # A bare name stays true when the card moves, but may open its namesake.
     file = card.path[:-3] if len(state.index.named(card.name)) > 1 else card.title
     link, words = obsidian_link(state.workspace.config.vault, file), state.workspace.words(message)
@@ -68,10 +77,13 @@ def _of_card(card: Card, hold: Hold | None, state: BoardState, awake: Awake) -> 
     wait = hold.wait if hold else None
     if hold and wait is Wait.INVALID:
         alert = about(card, Kind.INVALID, pushes.ABOUT_NOTE(path=card.path, cause=hold.text), state)
+        if not card.flaw and (old_copy := came_back(card, state)):
+            alert = replace(alert, question=question_of(card, old_copy, None))
         yield Finding(alert, Delay.INVALID_AFTER, state.ages.no_later_than(card.modified, state.now))
     elif wait is Wait.BLOCKED:
         kind = Kind.EXHAUSTED if state.phase(card) is Phase.EXHAUSTED else Kind.BLOCKED
-        yield Finding(about(card, kind, card.reason or waits.NO_REASON, state))
+        alert = about(card, kind, card.reason or waits.NO_REASON, state)
+        yield Finding(replace(alert, question=question_of(card, None, state.run_of(card))))
     if card.column is Column.SCHEDULED:
         if hold is None:
             yield from _missed(card, state, awake)

@@ -1,10 +1,12 @@
 """The pushes that cards with `notify` ask for."""
 
+import os
+
 from sereno.board.card import Card
 from sereno.home.alerts import Alert, Kind, obsidian_link
 from sereno.home.tally import Tally
 from sereno.index.scan import Change
-from sereno.notes.links import target
+from sereno.notes.links import is_url, target
 from sereno.text.message import joined
 from sereno.text.times import DAY
 from sereno.text.vocabulary import Result
@@ -44,5 +46,17 @@ class Results:
         changed = tally.told("")
         outputs = ", ".join(map(target, card.outputs))
         message = workspace.words(joined([card.result or "", words, changed, outputs], " · "))
-        link = obsidian_link(workspace.config.vault, tally.note_name or card.title)
+        link = self._first_output(card) or obsidian_link(workspace.config.vault, tally.note_name or card.title)
         return Alert(f"result-{card.key}-{claims}", Kind.RESULT, card.title, message, at, card.path, link, once=True)
+
+    def _first_output(self, card: Card) -> str:
+        """What a tap opens: a file in the vault, or a web page. No other kind of address is handed to the phone."""
+        workspace = self.state.workspace
+        for output in map(target, card.outputs[:1]):
+            if is_url(output):
+                return (
+                    output if output.startswith(("https://", "http://")) and workspace.redact(output) == output else ""
+                )
+            if not os.path.isabs(output) and not os.path.isdir(workspace.board.absolute(output)):
+                return obsidian_link(workspace.config.vault, output)
+        return ""

@@ -10,7 +10,7 @@ from sereno.home.alerts import Alert
 from sereno.text.catalogue import troubles
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
-from sereno_watcher.watchdog.findings import Awake, Finding, findings
+from sereno_watcher.watchdog.findings import Awake, Finding, findings, has_work
 from sereno_watcher.watchdog.results import Results
 
 
@@ -18,6 +18,7 @@ class Scan(Struct, frozen=True):
     findings: list[Finding]
     results: list[Alert]
     cost_today: float
+    has_work: bool
 
 
 class Scanner:
@@ -63,4 +64,4 @@ class Scanner:
         if paths is None:
             self.workspace.board.require_writable()
             state.save()
-        return Scan(list(findings(state, self.awake)), self._results.pushes(), state.spending.spent)
+        return Scan(list(findings(state, self.awake)), self._results.pushes(), state.spending.spent, has_work(state))

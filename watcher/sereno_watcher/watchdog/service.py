@@ -6,10 +6,12 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from sereno.bus.client import Mirror
 from sereno.bus.topics import Alarm, Health
 from sereno.errors import BoardUnavailable, HistoryUnavailable, cause_of
-from sereno.home import alerts, heartbeats, notices, spawn
+from sereno.home import alerts, heartbeats, notices, replies, spawn
 from sereno.home.alerts import NEWS, STOPPED, URGENT, ActiveAlerts, Alert, Kind, Outage
 from sereno.home.folder import SERVICES, STORE_DAMAGED
 from sereno.home.history import History
@@ -37,7 +39,10 @@ class Watchdog:
         self.tracker = AlertTracker(self.limits, known.alerts, known.outages)
         self.scanner = Scanner(Workspace(context.home, context.config, context.clock), self.tracker.awake_since)
         self.scan = Scan(
-            [Finding(each) for each in known.alerts if each.path or each.kind is Kind.PAUSED], known.results, 0.0
+            [Finding(each) for each in known.alerts if each.path or each.kind is Kind.PAUSED],
+            known.results,
+            0.0,
+            known.has_work,
         )
         self.heartbeats: Heartbeats | None = None
         self.ping = Ping(self.limits.ping_url, self.limits.heartbeat_every, context.log)
@@ -109,6 +114,8 @@ class Watchdog:
                 if now.wall - os.stat(home.path(mark)).st_ctime < DAY:
                     message = self.context.words(sentence)
                     yield Finding(Alert(f"invalid-{name}", Kind.INVALID, f"{name}.db", message, now.wall, once=True))
+        for alert in home.load(replies.TROUBLES, list[Alert]) or ():
+            yield Finding(replace(alert, since=now.wall), Delay.INVALID_AFTER)
         if self.context.config_error:
             message = self.context.words(pushes.BAD_CONFIG(cause=self.context.config_error))
             yield Finding(Alert("invalid-config", Kind.INVALID, "config.toml", message, now.wall), Delay.INVALID_AFTER)
@@ -127,7 +134,9 @@ class Watchdog:
                         *self.tracker.outages,
                         Outage(alert.title, alert.since - unnoticed, now.wall, alert.kind is Kind.PAUSED),
                     ]
-        published = ActiveAlerts(list(active.values()), self.scan.results + news, self.tracker.outages)
+        published = ActiveAlerts(
+            list(active.values()), self.scan.results + news, self.tracker.outages, self.scan.has_work
+        )
         if published != self.saved or not self.context.home.has(alerts.FILE):
             try:
                 self.context.home.save(alerts.FILE, published)
@@ -138,7 +147,7 @@ class Watchdog:
 
     def _retained(self, topic: str) -> Alarm | None:
         alert = self.tracker.active.get(topic.rpartition("/")[2])
-        return Alarm.of(alert) if alert else None
+        return Alarm.of(alert, self.config.language) if alert else None
 
     def _publish(self, before: dict[str, Alert], wakeup: Wakeup) -> None:
         topics, bus, active = self.context.topics, self.context.bus, self.tracker.active

@@ -7,13 +7,26 @@ import msgspec
 
 from sereno.board.card import Card
 from sereno.bus.client import Received, Subscribed
-from sereno.bus.topics import MAX_REQUEST, REQUESTS, Add, AnyRequest, Block, Response, Retry, Summary, Transaction, Undo
+from sereno.bus.topics import (
+    MAX_REQUEST,
+    REQUESTS,
+    Add,
+    Answer,
+    AnyRequest,
+    Block,
+    Response,
+    Retry,
+    Summary,
+    Transaction,
+    Undo,
+)
 from sereno.errors import HistoryUnavailable, SerenoError, explain
 from sereno.home import undo_requests
 from sereno.operations import agent, user
 from sereno.operations.add import add
+from sereno.operations.answer import Given, answer
 from sereno.service.loop import ServiceContext, Wakeup
-from sereno.text.catalogue import changes, log_lines
+from sereno.text.catalogue import answers, changes, log_lines
 from sereno.workspace.find_card import find_card
 from sereno.workspace.workspace import Workspace
 
@@ -111,6 +124,9 @@ class Requests:
         match request:
             case Add():
                 return add(self.workspace, request.title, request.body or "", request.profile or "")
+            case Answer():
+                given = Given(str(request.text), answers.BY_BUS, request.question or "")
+                return answer(self.workspace, request.card, given).card
             case Retry():
                 return user.retry(self.workspace, request.card)
             case Block():

@@ -88,6 +88,7 @@ TOO_LARGE_TO_CHECK = Message("it is too large to check", "es demasiado grande pa
 UNDONE = Message("undone {how}: {outcome}", "deshecho {how}: {outcome}")
 BY_TICK = Message("from its changes note", "desde su nota de cambios")
 BY_COMMAND = Message("with `sereno undo`", "con `sereno undo`")
+BY_BUTTON = Message("from its alert", "desde su aviso")
 BY_BUS = Message("over the bus", "por el bus")
 TAKEN_BACK = Message("{what} taken back", "se ha revertido {what}")
 OF_THEM_MERGED = Message("{count} of them merged with later edits", "{count} de ellos combinando ediciones posteriores")

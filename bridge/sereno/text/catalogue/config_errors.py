@@ -82,6 +82,10 @@ A_URL = Message(
 A_TIME = Message('a time, as "08:00", or ""', 'una hora, como "08:00", o ""')
 TWO_TIMES = Message('two times, as "23:00-07:00"', 'dos horas, como "23:00-07:00"')
 A_ZONE = Message('a zone, as "Europe/Madrid"', 'una zona, como "Europe/Madrid"')
+A_DEAD_AFTER = Message(
+    'a time of up to 60 hours, such as "24h"; or "" for none',
+    'un tiempo de hasta 60 horas, como "24h"; o "" para ninguno',
+)
 A_SIZE = Message('a size of 250 KB or more, such as "2GB"', 'un tamaño de 250 KB o más, como "2GB"')
 ALWAYS_RECORDED = Message(
     "[runners.{name}] is a model, whose changes are always recorded. Remove `record = false`.",

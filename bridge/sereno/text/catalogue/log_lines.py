@@ -10,6 +10,7 @@ NOTHING = Message("nothing to do: {detail}", "nada que hacer: {detail}")
 CLOSED_BY_HAND = Message("closed by hand", "cerrada a mano")
 CANCELLED = Message("cancelled: {detail}", "cancelada: {detail}")
 BLOCKED = Message("blocked: {detail}", "bloqueada: {detail}")
+ASKS_FIRST = Message("asks first: {detail}", "pide aprobación: {detail}")
 EXHAUSTED = Message("exhausted: {detail}", "agotada: {detail}")
 UNBLOCKED = Message("unblocked: {detail}", "desbloqueada: {detail}")
 FAILED = Message("failed: {detail}", "fallida: {detail}")
@@ -38,8 +39,8 @@ LOG_MOVED = Message(
 USER = Message("user", "usuario")
 ADDED_BY = Message("added by {agent}, from [[{title}]]", "añadida por {agent}, desde [[{title}]]")
 OTHER_RUNNER = Message(
-    "an agent added it for a runner other than its own. Read it, and untick `blocked` to run it.",
-    "la añadió un agente para un ejecutor que no es el suyo. Léela, y desmarca `bloqueada` para ejecutarla.",
+    "an agent added it for a runner other than its own. Read it, and approve it to run it.",
+    "la añadió un agente para un ejecutor que no es el suyo. Léela, y apruébala para ejecutarla.",
 )
 
 # A schedule and its copies

@@ -3,15 +3,15 @@
 from sereno.text.message import Message
 
 SURVIVORS = Message(
-    "a process of run {run} could not be ended. End it, then untick `blocked`.",
-    "no se ha podido parar un proceso de {run}. Páralo, y desmarca `bloqueada`.",
+    "a process of run {run} could not be ended. End it before the card runs again.",
+    "no se ha podido parar un proceso de {run}. Páralo antes de repetir la tarjeta.",
 )
 DURING_RUN = Message("during its run", "durante su ejecución")
 BY_HAND_DURING_RUN = Message("by hand, during its run", "a mano, durante su ejecución")
 CARD_DELETED = Message("the card was deleted", "la tarjeta se borró")
 STARTED_ELSEWHERE = Message(
-    "its run was started elsewhere, and may still be alive. Check that it is not, then untick `blocked`.",
-    "su ejecución empezó en otro equipo, y puede seguir viva. Compruébalo, y desmarca `bloqueada`.",
+    "its run was started elsewhere, and may still be alive. Check that it is not before you run it again.",
+    "su ejecución empezó en otro equipo, y puede seguir viva. Compruébalo antes de repetirla.",
 )
 WOULD_GUESS = Message("any answer would be a guess: {denial}", "cualquier respuesta sería una suposición: {denial}")
 DENIED = Message("{tool} was denied{times}. {remedy}", "se denegó {tool}{times}. {remedy}")
@@ -42,21 +42,30 @@ DENIED_BY_CLI = Message(
     "The runner allows it, and the CLI refused it by a rule of its own. `sereno show` has its words.",
     "El ejecutor lo permite, y la CLI lo rechazó por una regla propia. `sereno show` muestra lo que dijo.",
 )
-NO_VERDICT = Message("the agent ended with no verdict. {cause}", "el agente terminó sin veredicto. {cause}")
+PERMIT_IN_CONFIG = Message(
+    "To permit it, change the config: the card's log has the line to add.",
+    "Para permitirlo, cambia la configuración: el registro de la tarjeta tiene la línea que hay que añadir.",
+)
+SEE_WHY_DENIED = Message("The card's log says why.", "El registro de la tarjeta dice por qué.")
+NO_VERDICT = Message(
+    "the agent stopped without saying whether it had finished. {cause}",
+    "el agente paró sin decir si había terminado. {cause}",
+)
 NEEDS_VERDICT = Message(
-    "It must end with `done`, `nothing` or `block`.", "Debe acabar con `done`, `nothing` o `block`."
+    "no verdict: an agent ends with `done`, `nothing` or `block`",
+    "sin veredicto: un agente acaba con `done`, `nothing` o `block`",
 )
 LAST_WORDS = Message("Its last words: {words}", "Lo último que dijo: {words}")
 EDITED_DURING_RUN = Message(
-    "its instructions changed during the run, and the agent had the old ones. Untick `blocked` to rerun.",
-    "sus instrucciones cambiaron en plena ejecución. Desmarca `bloqueada` para usar las nuevas.",
+    "its instructions changed during the run, and the agent had the old ones.",
+    "sus instrucciones cambiaron en plena ejecución, y el agente tenía las antiguas.",
 )
 
 # What follows from a run that was cut short
 NO_ATTEMPT_SPENT = Message("{cause}. No attempt was spent.", "{cause}. No gasta intento.")
 PARTLY_RUN = Message(
-    "it may have partly run: {cause}. Check what it did, then untick `blocked` or drag it to done.",
-    "puede haberse ejecutado en parte: {cause}. Revísalo, y desmarca `bloqueada` o arrástrala a hechas.",
+    "it may have partly run: {cause}. Check what it did before you run it again.",
+    "puede haberse ejecutado en parte: {cause}. Revisa lo que hizo antes de repetirla.",
 )
 ATTEMPT = Message("{cause} (attempt {number} of {limit})", "{cause} (intento {number} de {limit})")
 

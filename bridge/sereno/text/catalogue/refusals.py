@@ -2,37 +2,38 @@
 
 from sereno.text.message import Message
 
-NO_OUTPUTS = Message("`outputs` is empty. Name what was produced.", "`rutas` está vacío. Indica qué se ha producido.")
+NO_OUTPUTS = Message("`outputs` is empty.", "`rutas` está vacío.")
 TOO_MANY_OUTPUTS = Message(
-    "it has over {count} outputs, or over {size} characters of them. Name their folder.",
-    "pasa de {count} rutas, o de {size} caracteres entre todas. Indica su carpeta.",
+    "it has over {count} outputs, or over {size} characters of them, where their folder would do.",
+    "pasa de {count} rutas, o de {size} caracteres entre todas, cuando bastaría su carpeta.",
 )
-OUTPUT_MISSING = Message(
-    "{output} does not exist. Write it, or mend the name.", "{output} no existe. Créalo, o corrige el nombre."
-)
+OUTPUT_MISSING = Message("{output} does not exist.", "{output} no existe.")
 OUTPUT_IS_CARD = Message(
-    "{output} is the card itself, or holds it. Put the work in a note of its own.",
-    "{output} es la propia tarjeta, o la contiene. Deja el trabajo en una nota aparte.",
+    "{output} is the card itself, or holds it, and the work needs a note of its own.",
+    "{output} es la propia tarjeta, o la contiene, y el trabajo va en una nota aparte.",
 )
-OUTPUT_EMPTY = Message("{output} is empty. Write the work there.", "{output} está vacío. Escribe ahí el trabajo.")
+OUTPUT_EMPTY = Message("{output} is empty.", "{output} está vacío.")
 OUTPUT_OLD = Message(
-    "{outputs} was there before this run and has not changed. Name what this run produced.",
-    "{outputs} ya existía y no ha cambiado. Indica lo que ha producido esta ejecución.",
+    "{outputs} was there before this run and has not changed.",
+    "{outputs} ya existía y no ha cambiado.",
 )
 NEEDS_A_FILE = Message(
-    "this runner reaches nothing but the vault, so no URL can be its work. Name a file that it wrote.",
-    "este ejecutor solo llega al vault, así que ninguna URL puede ser obra suya. Indica un archivo que haya escrito.",
+    "this runner reaches nothing but the vault, so no URL can be its work.",
+    "este ejecutor solo llega al vault, así que ninguna URL puede ser obra suya.",
 )
 NEEDS_REASON = Message("nothing to do needs a `reason`.", "nada que hacer necesita un `motivo`.")
 NOT_UNDERSTOOD = Message(
     "there is work that was not understood: {notes} {cause}", "hay trabajo que no se ha entendido: {notes} {cause}"
 )
 NOT_CLOSED = Message(
-    "not closed: {cause} Close it with `sereno done OUTPUT`, or drag it to done now that no agent holds it.",
-    "sin cerrar: {cause} Ciérrala con `sereno done RUTA`, o arrástrala a hechas ahora que nadie la tiene.",
+    "not closed: {cause} If the work is done all the same, drag the card to done.",
+    "sin cerrar: {cause} Si aun así el trabajo está hecho, arrastra la tarjeta a hechas.",
 )
 # A command prints these, and an agent's last words end up on its card.
-REFUSED = Message("Not closed: {cause}", "Sin cerrar: {cause}")
+REFUSED = Message(
+    "Not closed: {cause} Mend that, and name what this run produced.",
+    "Sin cerrar: {cause} Corrígelo, e indica lo que ha producido esta ejecución.",
+)
 REFUSED_AND_BLOCKED = Message(
     "Not closed, and the card is now blocked: {cause}", "Sin cerrar, y ahora bloqueada: {cause}"
 )

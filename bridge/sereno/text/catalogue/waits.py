@@ -7,6 +7,12 @@ NO_REASON = Message("no reason given", "sin motivo")
 RUN_NOT_ENDED = Message("its last run has not ended yet", "su última ejecución aún no ha terminado")
 ABOUT_TO_CLOSE = Message("cancelled, and about to be closed", "cancelada, a punto de cerrarse")
 ABOUT_TO_RETRY = Message("unblocked, and about to be tried again", "desbloqueada, a punto de reintentarse")
+ABOUT_TO_ASK = Message("about to ask for your approval", "a punto de pedir tu aprobación")
+JUST_ANSWERED = Message("answered a moment ago", "recién respondida")
+SEVERAL_TICKED = Message(
+    "more than one of its options is ticked. Untick all but one.",
+    "tiene marcada más de una opción. Deja solo una.",
+)
 ABOUT_TO_RUN_AGAIN = Message("about to run again, as you asked", "a punto de repetirse, como has pedido")
 ATTEMPTS_SPENT = Message("its {count} attempts are spent", "ha gastado sus {count} intentos")
 DRAFT = Message("it is a draft. Untick `draft` to run it.", "es un borrador. Desmarca `borrador` para ejecutarla.")

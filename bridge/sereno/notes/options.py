@@ -1,0 +1,42 @@
+"""A question's options, as checkboxes under its line in the log. A block id ties each box to its question."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from sereno.text import escape
+
+# The Tasks plugin adds the date to a box that is ticked, before the block id or after it.
+_DATE = r"(?: ✅ \d{4}-\d\d-\d\d)?"
+_BOX = re.compile(
+    r"(?m)^(?P<bullet>[ \t]*[-*+] )\[(?P<tick>.?)\] (?P<label>[^\r\n]*?)"
+    rf"{_DATE} \^q(?P<question>[0-9a-f]{{6}})-(?P<number>[1-9]){_DATE}[ \t]*(?=\r?$)"
+)
+
+
+class Box(Struct, frozen=True, array_like=True, gc=False):
+    number: int
+    label: str
+    ticked: bool
+
+
+def written(question: str, labels: Sequence[str]) -> list[str]:
+    return [f"    - [ ] {escape.markdown(label)} ^q{question}-{number}" for number, label in enumerate(labels, 1)]
+
+
+def read(text: str, question: str) -> tuple[Box, ...]:
+    found = (box for box in _BOX.finditer(text) if box["question"] == question and box["label"].strip())
+    boxes = (Box(int(box["number"]), escape.unescape(box["label"].strip()), box["tick"] in ("x", "X")) for box in found)
+    return tuple({box.number: box for box in sorted(boxes, key=lambda box: (box.number, box.ticked))}.values())
+
+
+def settled(text: str, question: str, chosen: int) -> str:
+    """With the chosen box ticked and the others struck out, so that none is left to tick in vain."""
+
+    def line(box: re.Match[str]) -> str:
+        if box["question"] != question:
+            return box[0]
+        return box["bullet"] + (f"[x] {box['label']}" if int(box["number"]) == chosen else f"~~{box['label']}~~")
+
+    return _BOX.sub(line, text)
