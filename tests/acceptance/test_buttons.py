@@ -138,7 +138,7 @@ def test_awkward_options_lose_no_alert_and_arrive_whole(world, server, offered):
     assert len(json.dumps(push, ensure_ascii=False).encode()) < 4000
     server.post(push["actions"][1]["body"])
     world.wait("Pick", "pending", blocked=False)
-    assert world.history().answers.get(world.read("Pick").key).answer == offered[1]
+    assert world.until(lambda: world.history().answers.get(world.read("Pick").key)).answer == offered[1]
 
 
 def test_three_questions_go_alone_and_the_others_get_their_buttons_in_turn(world, server):

@@ -31,7 +31,7 @@ def test_a_night_on_each_broker(world, phone, engine, subscribe):
     assert good.claimed
     assert good.outputs == (f"[[out-{good.id}.md]]",)
     assert "worker: half way" in world.text("Good")
-    assert phone.about("Unsure (needs an answer")
+    assert phone.hears("Unsure (needs an answer")
     assert "obsidian://open?vault=Vault&file=Unsure" in phone.hears("which draft?")["message"]
     assert "no such feed" in phone.hears("Crashing (failed")["message"]
     assert phone.hears("Forgotten (stuck, 24 h)")

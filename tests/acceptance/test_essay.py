@@ -32,7 +32,9 @@ def test_the_dispatcher_stops_and_nothing_restarts_it(board, phone, fate):
     else:
         board.kill("dispatcher", signal.SIGKILL if fate == "killed" else signal.SIGSTOP)
     alert = phone.hears("dispatcher (parado)")
-    assert {"killed": "no está en marcha", "frozen": "congelado", "failing": "pasadas fallan"}[fate] in alert["message"]
+    assert {"killed": "no está en marcha", "frozen": "congelado", "failing": "falla una y otra vez"}[fate] in alert[
+        "message"
+    ]
     board.sereno("status", ok=False)
     beat = board.json("status")["services"]["watchdog"]["beat"]
     board.until(lambda: board.json("status")["services"]["watchdog"]["beat"] > beat)

@@ -149,7 +149,7 @@ def test_dragging_a_running_card_to_done_does_not_pass_the_gate(world):
     world.up()
     world.working("Long")
     world.drag("Long", "done")
-    assert "sereno done" in world.wait("Long", "pending", blocked=True).reason
+    assert "drag the card to done" in world.wait("Long", "pending", blocked=True).reason
     world.drag("Long", "done")
     world.wait("Long", "done", result="manual", blocked=False)
 

@@ -16,6 +16,7 @@ cache-file: "{folder}/cache.db"
 auth-default-access: deny-all
 visitor-request-limit-burst: {burst}
 visitor-request-limit-replenish: 1h
+visitor-message-daily-limit: 100000
 """
 _QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 

@@ -34,10 +34,10 @@ def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | N
     """None if the card, or one that it comes after, is no longer as it was read."""
     workspace, writer = state.workspace, state.workspace.writer
     profile = workspace.profiles.route(card)
-    briefing = prompt.build(card, profile, state)
     with writer.locked():
         if not all(map(writer.is_current, [card, *state.dependencies.cards_before(card)])):
             return None
+        briefing = prompt.build(card, profile, state)  # under the lock, by when an answer is in the history too
         job = job_for(workspace, card, profile, dispatch_lock.run_prefix(workspace.home) + new_id())
         previous = state.dependencies.previous_copy(card) if card.copy_of else None
         job = replace(job, previous_copy=previous.claimed or previous.slot if previous else 0.0)
