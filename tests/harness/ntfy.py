@@ -3,9 +3,8 @@
 import json
 import socket
 import subprocess
-from base64 import b64encode
 from contextlib import suppress
-from urllib.request import Request, urlopen
+from urllib.request import urlopen
 
 from harness.world import until
 
@@ -14,6 +13,7 @@ listen-http: "127.0.0.1:{port}"
 auth-file: "{folder}/users.db"
 cache-file: "{folder}/cache.db"
 auth-default-access: deny-all
+auth-access: ["*:alerts:read-only"]  # for the phone below, since each check of a password takes a tenth of a second
 visitor-request-limit-burst: {burst}
 visitor-request-limit-replenish: 1h
 visitor-message-daily-limit: 100000
@@ -50,8 +50,7 @@ class Ntfy:
         return f"ntfy://me:{password}@127.0.0.1:{self.port}/alerts?mode=private"
 
     def events(self, query=""):
-        login = {"Authorization": f"Basic {b64encode(b'me:right').decode()}"}
-        with urlopen(Request(f"{self.address}/alerts/json?poll=1{query}", headers=login)) as response:
+        with urlopen(f"{self.address}/alerts/json?poll=1{query}") as response:
             return list(map(json.loads, response))
 
     def messages(self):
