@@ -16,7 +16,6 @@ from sereno.notes.files import read_text
 from sereno.operations.late_changes import record_late
 from sereno.store import database, room
 from sereno.store.database import StoreBusy
-from sereno.store.room import Room
 from sereno.text import times
 from sereno.text.catalogue import changes as words
 from sereno.text.escape import short_hash
@@ -86,8 +85,7 @@ class Undoing:
         record_late(workspace, 0)
         with workspace.store.opened(0) as store:
             room.forget_old_runs(store, limits.keep, now)
-            if database.used(store) > limits.max_size:
-                Room(store, limits.max_size, workspace.home.root).fit()
+            workspace.store.fit(store)
             database.shrink(store)
             cards = dict(store.execute("select id, card from runs"))
         for path, (_, ticks) in self._notes.items():

@@ -60,7 +60,7 @@ def test_links_follow_a_move(move, text, expected):
 
 
 def links_in(vault):
-    """Where each link outside code leads, by the inode of its file, for each note. It shares no code with the mover."""
+    """Where each link outside code leads, by the inode of its file, for each note."""
     found, finder = {}, Vault(str(vault))
     for note in vault.rglob("*.md"):
         if not note.relative_to(vault).parts[0].startswith((".", "Board")):

@@ -99,7 +99,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def own_write(self) -> bool:
-        return self.signature[2] % 1_000_000 == OWN_WRITE
+        return is_own_write(self.signature[2])
 
     @property
     def claims(self) -> int:
@@ -161,6 +161,10 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     @property
     def slot(self) -> int:
         return self.copy_of[1] if self.copy_of else 0
+
+
+def is_own_write(mtime_ns: int) -> bool:
+    return mtime_ns % 1_000_000 == OWN_WRITE
 
 
 def copy_id(schedule: Card, slot: float) -> str:

@@ -26,7 +26,6 @@ from sereno.notes.files import MAX_CARD_BYTES
 from sereno.notes.links import Vault
 from sereno.store import contents, database, room, steps
 from sereno.store.database import Store, StoreDamaged
-from sereno.store.room import Room
 from sereno.store.save import Progress
 from sereno.store.steps import Step, Version
 from sereno.text import escape
@@ -61,9 +60,7 @@ class Recorder:
 
     def _begin(self, stubs_for: StubsFor, on_progress: Callable[[Progress | None], None]) -> list[str]:
         with self.store.opened(waiting=lambda: on_progress(None)) as store:
-            if database.used(store) > self.config.history.max_size:
-                Room(store, self.config.history.max_size, self.store.home.root).fit()
-                database.shrink(store)
+            self.store.fit(store)
             protected = self.store.save(store, on_progress=on_progress)
             last = steps.last_id(store), steps.last_id(store, "contents")
             row = [self.name, self.run.key, *last, time.time()]

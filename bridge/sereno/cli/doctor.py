@@ -92,6 +92,8 @@ def _policy(workspace: Workspace, name: str) -> str:
     if probe.returncode:
         raise SerenoError(f"{probe.stderr.strip().splitlines()[-1]}.")
     wider = [f"`allow` adds {', '.join(runner.allow)}." if runner.allow else ""]
+    has_shell = any(rule.startswith("Bash") for rule in runner.allow)
+    wider += ["Those commands run with all your rights, and can reach the network." if has_shell else ""]
     wider += ["With `trust_vault`, the vault's own hooks, servers and settings apply." if runner.trust_vault else ""]
     wider += ["Its `args` come last, and can widen this." if runner.args else ""]
     return " ".join(filter(None, [Policy.of(runner, workspace.config, home.root).explained(), *wider]))

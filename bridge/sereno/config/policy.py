@@ -6,6 +6,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 from sereno.config.schema import Config, Runner
+from sereno.config.trust import is_within
 from sereno.text.vocabulary import fold
 
 INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md")
@@ -41,19 +42,19 @@ class Policy(Struct, frozen=True):
         """The stricter of what holds for the path as it is written, and for where its symbolic links lead."""
         written = os.path.normpath(os.path.join(self.vault, path))
         real = self._access_by_name(os.path.realpath(os.path.join(self.vault, path)))
-        return min(real, self._access_by_name(written)) if _is_within(written, self.vault) else real
+        return min(real, self._access_by_name(written)) if is_within(written, self.vault) else real
 
     def _access_by_name(self, path: str) -> Access:
-        if not _is_within(path, self.vault):
-            added = [folder for folder in self.add_dirs if _is_within(path, folder)]
-            if _is_within(path, self.home):
-                added = [folder for folder in added if _is_within(folder, self.home)]
+        if not is_within(path, self.vault):
+            added = [folder for folder in self.add_dirs if is_within(path, folder)]
+            if is_within(path, self.home):
+                added = [folder for folder in added if is_within(folder, self.home)]
             return Access.WRITABLE if added else Access.HIDDEN
         inside = path[len(self.vault) + 1 :]
         names = inside.split("/")
         if any(fold(name).startswith(OBSIDIAN) for name in names):
             return Access.HIDDEN
-        if any(map(is_protected, names)) or _is_within(fold(inside), fold(self.board)):
+        if any(map(is_protected, names)) or is_within(fold(inside), fold(self.board)):
             return Access.READ_ONLY
         return Access.WRITABLE
 
@@ -64,7 +65,3 @@ class Policy(Struct, frozen=True):
             f"It may edit {edits}. {self.board}, dot-paths and instruction files are read-only. {OBSIDIAN}, Sereno's "
             f"home and your other files are hidden. It has {'the web' if self.network else 'no network'}."
         )
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")

@@ -8,8 +8,14 @@ _SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", 
 _INTERPRETER = r"(?:ba|z|da|k|fi)?sh|python[\d.]*|node|deno|bun|ruby|perl|php|lua|osascript"
 
 
+def is_within(path: str, folder: str) -> bool:
+    """By their names alone."""
+    return f"{path}/".startswith(folder.rstrip("/") + "/")
+
+
 def is_inside(path: str, folder: str) -> bool:
-    return f"{os.path.realpath(path)}/".startswith(folder.rstrip("/") + "/")
+    """Wherever the path's symbolic links lead."""
+    return is_within(os.path.realpath(path), folder)
 
 
 def script_in(vault: str, command: list[str]) -> str | None:

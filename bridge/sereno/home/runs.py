@@ -174,6 +174,13 @@ class Run(RecordFolder):
         """Whether its keeper lives."""
         return disk.is_locked(self.path(LOCK))
 
+    def clear_agents_folders(self) -> None:
+        """Once the agent is dead: its door, and the files that were made for its CLI."""
+        import shutil
+
+        for folder in (DOOR, CLI_FILES):
+            shutil.rmtree(self.path(folder), ignore_errors=True)
+
     def began(self) -> float:
         """By the file system's clock. If that has been set back since, this is set back with it."""
         recorded = self.job.claimed if self.job.rebuilt else self.changed(JOB)

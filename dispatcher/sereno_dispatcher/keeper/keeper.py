@@ -101,8 +101,7 @@ class Keeper:
         if self.workspace.recorder and self.run.has(runs.SAVED):
             with suppress(SerenoError, OSError):  # the card is told, and the dispatcher tries again
                 self.workspace.recorder.finish()
-        for folder in (runs.DOOR, runs.CLI_FILES):
-            shutil.rmtree(self.run.path(folder), ignore_errors=True)
+        self.run.clear_agents_folders()
         self.run.save(runs.EXIT, exit)
 
     def _prepare(self) -> Start:

@@ -1,7 +1,6 @@
 """Does what a run's keeper would have done, had it not been killed."""
 
 import math
-import shutil
 from contextlib import suppress
 
 from sereno.changes.recorder import Recorder
@@ -31,8 +30,7 @@ def end_without_keeper(run: Run, home: Home) -> Exit:
             if recorder.is_model:  # whose last calls nobody has followed
                 recorder.call_began("unwatched", None, "", run.changed(runs.TRANSCRIPT) - 1)
             recorder.finish(ended)
-    for folder in (runs.DOOR, runs.CLI_FILES):
-        shutil.rmtree(run.path(folder), ignore_errors=True)
+    run.clear_agents_folders()
     exit = Exit(cause=cause, survivors=not dead)
     with suppress(OSError):
         run.save(runs.EXIT, exit)

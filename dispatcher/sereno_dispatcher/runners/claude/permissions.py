@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any
 
+from sereno.cli import door
 from sereno.config.policy import Access
 from sereno.config.schema import Runner
 from sereno.config.trust import is_inside
@@ -18,7 +19,7 @@ OWN_TOOLS = "mcp__sereno"
 ASKED_ABOUT = f"^({'|'.join(SHELLS + WRITERS)}|mcp__(?!sereno__).*)$"
 
 _READERS = ("Read", "Glob", "Grep")
-_OWN_COMMANDS = ("log", "done", "nothing", "block", "add", "move", "trash", "recent")
+_OWN_COMMANDS = tuple(name for name in door.COMMANDS if name != "hook")
 _WITH_SUBCOMMANDS = ("git", "gh", "npm")
 
 
