@@ -11,6 +11,7 @@ from sereno.index.scan import Change
 from sereno.operations.answer import answer_on_card
 from sereno.operations.ask_first import ask_first
 from sereno.rules import gate
+from sereno.rules.came_back import answer_on
 from sereno.rules.readiness import came_back
 from sereno.rules.waits import Hold
 from sereno.text.catalogue import log_lines
@@ -54,7 +55,8 @@ def close_arrival(card: Card, state: BoardState) -> None:
 
 
 def is_answered_copy(card: Card, state: BoardState) -> bool:
-    return (card.run_again or card.result is Result.CANCELLED) and came_back(card, state) is not None
+    old_copy = came_back(card, state)
+    return old_copy is not None and answer_on(card, old_copy) is not None
 
 
 def keep_holding(card: Card, state: BoardState) -> None:

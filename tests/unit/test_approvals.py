@@ -81,7 +81,9 @@ def test_an_approval_covers_retries_and_ends_with_the_close(asking, night):
     assert (asks(asking), len(asking.launches())) == (True, 2)
 
 
-@pytest.mark.parametrize("change", [("Do it.", "Do much more."), ("ask_first: true", "ask_first: true\nprofile: bold")])
+@pytest.mark.parametrize(
+    "change", [("\nDo it.", "\nDo much more."), ("ask_first: true", "ask_first: true\nprofile: bold")]
+)
 def test_an_approval_is_for_those_instructions(asking, night, change):
     asking.profile("bold")
     asking.sereno("answer", "Publish", "Approve")
@@ -92,12 +94,12 @@ def test_an_approval_is_for_those_instructions(asking, night, change):
 
 def test_a_push_approves_the_instructions_as_they_were_and_a_tick_as_they_are(asking, night, workspace):
     asked = asking.read("Publish").question_id
-    asking.edit("Publish", "Do it.", "Do much more.")
+    asking.edit("Publish", "\nDo it.", "\nDo much more.")
     assert answer(workspace, "Publish", Given("#1", answers.BY_PHONE, asked)).text == answers.CHANGED_SINCE
     night.dispatch()
     with pytest.raises(SerenoError, match="answered already"):
         answer(workspace, "Publish", Given("#1", answers.BY_PHONE, asked))
-    asking.edit("Publish", "much more", "a little more")
+    asking.edit("Publish", "\nDo much more", "\nDo a little more")
     asking.edit("Publish", "[ ] Approve", "[x] Approve")
     night.dispatch()
     assert asking.launches() == ["Publish"]
@@ -147,12 +149,7 @@ def test_a_card_that_an_agent_adds_for_another_runner_is_approved_or_rejected(wo
 
 @pytest.mark.parametrize("order", [(1, 2), (2, 1)])
 def test_each_nights_copy_keeps_its_own_draft_however_late_it_is_answered(world, night_of, order):
-    world.card("Write", "schedule: daily 02:00", column="scheduled", script=WRITE)
-    world.card("Publish", "schedule: daily 03:00\nafter: Write\nask_first: true", column="scheduled")
-    night = night_of(world, "2030-01-01T00:00:05")
-    for seconds in (0, 2 * HOUR, HOUR, DAY - HOUR, HOUR):
-        night.passes(seconds)
-        night.dispatch()
+    night = nights(world, night_of, 2, WRITE)
     for day in order:
         world.edit(title := f"Publish 2030-01-0{day} 0300", "[ ] Approve", "[x] Approve")
         night.passes(60)
@@ -161,14 +158,45 @@ def test_each_nights_copy_keeps_its_own_draft_however_late_it_is_answered(world,
 
 
 def test_an_approval_just_after_the_next_draft_costs_that_draft_nothing(world, night_of):
-    world.card("Write", "schedule: daily 02:00", column="scheduled", script=WRITE)
-    world.card("Publish", "schedule: daily 03:00\nafter: Write\nask_first: true", column="scheduled")
-    night = night_of(world, "2030-01-01T00:00:05")
-    for seconds in (0, 2 * HOUR, HOUR, DAY - HOUR):
-        night.passes(seconds)
-        night.dispatch()
+    night = nights(world, night_of, 1, WRITE)
+    night.passes(DAY - HOUR)
+    night.dispatch()
     world.edit("Publish 2030-01-01 0300", "[ ] Approve", "[x] Approve")
     for seconds in (60, HOUR):
         night.passes(seconds)
         night.dispatch()
     assert "Draft 2030-01-02" in world.read("Publish 2030-01-02 0300").reason
+
+
+def test_blocking_an_approved_card_withdraws_the_approval(asking, night):
+    for command in ("answer Publish Approve", "block --card Publish wrong", "answer Publish no"):
+        asking.sereno(*command.split())
+    night.dispatch()
+    assert (asks(asking), asking.launches()) == (True, [])
+
+
+def nights(world, night_of, count, script):
+    world.card("Write", "schedule: daily 02:00", column="scheduled", script=script)
+    world.card("Publish", "schedule: daily 03:00\nafter: Write\nask_first: true", column="scheduled")
+    night = night_of(world, "2030-01-01T00:00:05")
+    for seconds in (0, 2 * HOUR, HOUR, *[DAY - HOUR, HOUR] * (count - 1)):
+        night.passes(seconds)
+        night.dispatch()
+    return night
+
+
+def test_a_draft_that_a_later_night_has_written_over_is_not_approved(world, night_of):
+    night = nights(world, night_of, 2, 'echo "$title" > Draft.md; sereno done Draft.md')
+    world.edit(title := "Publish 2030-01-01 0300", "[ ] Approve", "[x] Approve")
+    night.dispatch()
+    assert (asks(world, title), world.launches(title)) == (True, [])
+    assert re.match("You approved this, but.*rewritten by ..Write 2030-01-02", world.read(title).reason)
+
+
+def test_drafts_that_no_copy_could_show_are_named(world, night_of):
+    night = nights(world, night_of, 4, WRITE)
+    world.sereno("answer", "Publish 2030-01-01 0300", "Reject")
+    for seconds in (DAY - HOUR, HOUR):
+        night.passes(seconds)
+        night.dispatch()
+    assert world.read("Publish 2030-01-05 0300").reason.endswith("never offered: [[Write 2030-01-04 0200]].")

@@ -35,7 +35,10 @@ def question(night):
         (Asks.QUESTION, ("Red", "Blue"), "2.", "Blue"),
         (Asks.QUESTION, ("Red", "Blue"), "blue!", "Blue"),
         (Asks.QUESTION, ("Red", "Blue"), "7", "7"),
-        (Asks.QUESTION, ("Red", "Blue"), "cancel", "cancel"),
+        (Asks.QUESTION, ("Red", "Blue"), "cancel", Choice.CANCEL),
+        (Asks.QUESTION, ("Renew", "Cancel"), "cancel", "Cancel"),
+        (Asks.QUESTION, ("Sí", "No"), "si", "Sí"),
+        (Asks.STUCK, (), "Reject", Choice.CANCEL),
         (Asks.QUESTION, ("2", "3"), "#2", "3"),
         (Asks.QUESTION, ("2", "3"), "3", "3"),
         (Asks.QUESTION, (), "2", "2"),
@@ -57,6 +60,8 @@ def test_what_an_answer_means(asks, offered, text, meaning):
     ("asks", "offered", "text", "cause"),
     [
         (Asks.QUESTION, ("2", "3"), "2", "#1 for “2”, or #2 for “3”"),
+        (Asks.QUESTION, ("A", "B"), "#7", "A, B"),
+        (Asks.SCHEDULE, (), "cancel", "Retry"),
         (Asks.PARTLY_RUN, (), "no", "Run again, Close"),
         (Asks.HANDED_ON, (), "never", "Approve, Reject"),
     ],
@@ -85,7 +90,9 @@ def test_any_options_read_back_and_change_nothing_else_on_the_card(labels, newli
     assert parsed(text) == parsed(settled) == parsed(bare)
 
 
-@pytest.mark.parametrize("ticked", ["[x] The long one", "[X] The long one ✅ 2030-01-01"])
+@pytest.mark.parametrize(
+    "ticked", ["[x] The long one", "[X] The long one ✅ 2030-01-01", "[x] The long one  [completion:: 2030-01-01]"]
+)
 def test_a_ticked_option_is_the_owners_answer(asked, night, ticked):
     assert "blocked: Which draft?\n    - [ ] The short one ^q" in asked.text("Pick")
     asked.edit("Pick", "[ ] The long one", ticked)
@@ -131,6 +138,20 @@ def test_the_boxes_of_an_earlier_question_do_not_answer_a_later_one(asked, night
     asked.edit("Pick", "    - ~~The long one~~", old_box.replace("[ ]", "[x]"))
     night.dispatch()
     assert (len(asked.launches()), question(night).options) == (2, ("A", "B"))
+
+
+def test_an_earlier_answer_is_not_given_as_that_of_a_later_question(asked, night):
+    asked.script("Pick", "sereno block 'And delete the others?'")
+    asked.sereno("answer", "Pick", "Yes")
+    night.dispatch()
+    asked.edit("Pick", "blocked: true", "blocked: false")
+    night.dispatch()
+    assert (len(asked.launches()), "The owner answered" in asked.prompt("Pick")) == (3, False)
+
+
+def test_a_question_with_options_can_be_cancelled(asked):
+    asked.sereno("answer", "Pick", "Cancel")
+    assert (asked.read("Pick").result, "[x]" in asked.text("Pick")) == ("cancelled", False)
 
 
 def test_a_question_can_be_answered_while_its_agent_is_still_exiting(world, night):

@@ -12,7 +12,7 @@ from sereno.board.phases import FINISHED, IN_RUN, STOPPED, Phase, phase_of
 from sereno.board.state_field import State
 from sereno.board.transitions import Event, Step, step_for
 from sereno.board.writer import BoardWriter
-from sereno.home.questions import APPROVALS, CHOICES, Asks
+from sereno.home.questions import Asks, Question
 from sereno.home.runs import Job
 from sereno.notes import options
 from sereno.notes.body import LogLine
@@ -46,6 +46,7 @@ class Happening(Struct, frozen=True):
     after_serial: int = 0  # the history has seen it get this far, whatever its field says
     as_new_card: bool = False  # it is an old copy, and parts from its original with an id of its own
     asking: Asking = field(default_factory=Asking)
+    is_answer: bool = False  # its remarks are its owner's answer
     chosen: int = 0  # the box that answers the question which it ends
 
 
@@ -137,8 +138,8 @@ def _next_state(card: Card, step: Step, happening: Happening, now: float) -> Sta
 
 
 def _boxes(writer: BoardWriter, asking: Asking) -> list[str]:
-    usual = [choice.spelled(writer.language) for choice in CHOICES[asking.asks]] if asking.asks in APPROVALS else []
-    return options.written(asking.id, asking.options or usual)
+    question = Question(asking.asks, asking.id, "", asking.options)
+    return options.written(asking.id, question.labels(writer.language)) if question.has_boxes else []
 
 
 def _lines(
@@ -148,7 +149,7 @@ def _lines(
     event, job, detail = happening.event, happening.job, happening.detail
     told: list[Text] = []
     loses_reason = Field.REASON in fields and card.reason and card.reason not in writer.tidy(detail)
-    is_answered = event is Event.UNBLOCKED and happening.remarks and card.question_id  # just under its question
+    is_answered = happening.is_answer and card.question_id  # just under its question
     reason_was = log_lines.REASON_WAS(reason=card.reason) if loses_reason and not is_answered else ""
     if event is Event.UNBLOCKED:
         reset = log_lines.ATTEMPTS_RESET(count=card.attempts) if card.attempts else ""

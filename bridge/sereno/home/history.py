@@ -106,7 +106,8 @@ class Approval(Struct, frozen=True):
 class Answered(Struct, frozen=True):
     question: str
     answer: str
-    at: int  # the card's serial then
+    serial: int  # with `claims`, how far the card had got
+    claims: int
 
 
 _COLUMNS = ", ".join(RunRecord.__struct_fields__)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from sereno.errors import SerenoError
 from sereno.text.catalogue import answers
 from sereno.text.message import joined
-from sereno.text.vocabulary import Language, Term, fold
+from sereno.text.vocabulary import Language, Term, unaccented
 
 MAX_OPTIONS, LONGEST_OPTION = 3, 200  # a push has room for three buttons
 
@@ -86,16 +86,28 @@ class Question(Struct, frozen=True):
         word, choices = text.rstrip(".!) "), self.choices
         numbers = re.fullmatch(r"(#?)([0-9]{1,3})", word)
         numbered = choices[int(numbers[2]) - 1] if numbers and 0 < int(numbers[2]) <= len(choices) else None
+        named = self._named(text, word)
+        if numbers and numbers[1] and not (numbered or named):
+            raise self._choose_one()
         if numbers and numbers[1] and numbered:
             return numbered
         numbered = numbered if self.takes_numbers else None
-        named = next((each for each in choices if _is_called(each, text, word)), None)
         if named and numbered and named != numbered:
             raise SerenoError(answers.NAME_OR_NUMBER(text=word, named=choices.index(named) + 1, other=numbered))
-        if not (named or numbered or self.takes_text):
-            raise SerenoError(answers.CHOOSE_ONE(choices=joined(choices, ", ")))
-        return named or numbered or text
+        return named or numbered or self._other_words(text, Choice.read(word))
 
+    def _named(self, text: str, word: str) -> Choice | str | None:
+        if not self.options:
+            return choice if (choice := Choice.read(word)) in self.choices else None
+        alike = (each for each in self.options if unaccented(each) in (unaccented(text), unaccented(word)))
+        return text if text in self.options else next(alike, None)
 
-def _is_called(choice: Choice | str, text: str, word: str) -> bool:
-    return Choice.read(word) is choice if isinstance(choice, Choice) else fold(choice) in (fold(text), fold(word))
+    def _other_words(self, text: str, choice: Choice | None) -> Choice | str:
+        """Whoever says Cancel or Reject wants the card stopped, whether or not that was offered."""
+        stops = choice in (Choice.CANCEL, Choice.REJECT)
+        if not self.takes_text or (stops and self.asks is Asks.SCHEDULE):
+            raise self._choose_one()
+        return Choice.CANCEL if stops else text
+
+    def _choose_one(self) -> SerenoError:
+        return SerenoError(answers.CHOOSE_ONE(choices=joined(self.choices, ", ")))

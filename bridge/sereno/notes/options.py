@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from sereno.text import escape
 
-# The Tasks plugin adds the date to a box that is ticked, before the block id or after it.
-_DATE = r"(?: ✅ \d{4}-\d\d-\d\d)?"
+# Task plugins add the date to a box that is ticked, before the block id or after it.
+_DATE = r"(?: {1,2}(?:✅ [\d-]{10}|\[completion:: [^\]\r\n]{1,40}\]|@(?:completed|done)\([^)\r\n]{1,40}\)))?"
 _BOX = re.compile(
-    r"(?m)^(?P<bullet>[ \t]*[-*+] )\[(?P<tick>.?)\] (?P<label>[^\r\n]*?)"
+    r"(?m)^(?P<bullet>[ \t]*(?:[-*+]|\d{1,3}[.)]) )\[(?P<tick>.?)\] (?P<label>[^\r\n]*?)"
     rf"{_DATE} \^q(?P<question>[0-9a-f]{{6}})-(?P<number>[1-9]){_DATE}[ \t]*(?=\r?$)"
 )
 

@@ -42,7 +42,9 @@ def add(workspace: Workspace, title: str, text: str = "", profile: str = "") -> 
     with writer.locked():
         path = _free_path(workspace, name)
         if run:
-            content = apply(content, _from_run(workspace, run, _checked(path, content)), workspace.language)
+            content = apply(
+                content, _from_run(workspace, run, _checked(path, content), instructions), workspace.language
+            )
         _checked(path, content)
         return cards.load(workspace.config.vault, writer.create(path, content), Column.PENDING)
 
@@ -62,7 +64,7 @@ def _free_path(workspace: Workspace, name: str) -> str:
     return f"{workspace.board.folder(Column.PENDING)}/{next(each for each in names if fold(each) not in taken)}"
 
 
-def _from_run(workspace: Workspace, run: Run, card: Card) -> Edit:
+def _from_run(workspace: Workspace, run: Run, card: Card, instructions: str) -> Edit:
     """An agent may hand on work, but not without end, and not to a runner with other powers."""
     added = run.load(runs.ADDED, int) or 0
     if added >= MAX_ADDED:
@@ -73,5 +75,6 @@ def _from_run(workspace: Workspace, run: Run, card: Card) -> Edit:
         profile = workspace.profiles.route(card)
         if profile.runner == run.job.runner:
             return Edit({Field.PROFILE: profile.name}, lines)
-    held = Happening(Event.BLOCKED, log_lines.OTHER_RUNNER, remarks=lines, asking=Asking(Asks.HANDED_ON))
+    question = log_lines.OTHER_RUNNER(title=run.job.title, instructions=escape.clipped(instructions, 200))
+    held = Happening(Event.BLOCKED, question, remarks=lines, asking=Asking(Asks.HANDED_ON))
     return plan(workspace.writer, card, held).edit

@@ -72,6 +72,8 @@ def block(workspace: Workspace, reference: str | None, reason: str, options: Seq
     with _holding(workspace, reference) as (card, run):
         if offered and (card.column is Column.SCHEDULED or (run and reference)):
             raise SerenoError(f"'{card.title}' is running, or is a schedule. Block it without options.")
+        if reference and card.id:  # whoever stops an approved card has had second thoughts
+            workspace.history.approvals.delete(card.key)
         if run and reference:  # the owner's block is no verdict: it stops the agent
             line = workspace.writer.line(reason, log_lines.USER.worded(workspace.language))
             return workspace.writer.write(card, Edit({Field.BLOCKED: True, Field.REASON: reason}, [line]))

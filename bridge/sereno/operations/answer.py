@@ -1,7 +1,5 @@
 """`answer`: for the command, the bus, the phone and a ticked box alike."""
 
-import time
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -12,11 +10,12 @@ from sereno.board.transitions import Event
 from sereno.board.writer import MAX_LINE
 from sereno.errors import SerenoError
 from sereno.home import runs, undo_requests
-from sereno.home.history import Answered, OldCopy
-from sereno.home.questions import CHOICES, Asks, Choice, Question
+from sereno.home.history import Answered
+from sereno.home.questions import Asks, Choice, Question
 from sereno.home.undo_requests import UndoRequest
 from sereno.notes.body import LogLine
 from sereno.notes.edit import Edit
+from sereno.operations.old_copy import old_copy
 from sereno.rules import approval
 from sereno.rules.questions import asked_by, question_of
 from sereno.text.catalogue import answers, changes, log_lines
@@ -58,8 +57,7 @@ def answer(workspace: Workspace, reference: str, given: Given) -> Receipt:
     text = _checked(given.text)
     found = find_card(workspace, reference)
     if (run := workspace.history.run(given.question)) and run.card == found.key:
-        Question(Asks.UNDO, run.id, run.card).meaning(text)
-        return _undo(workspace, found, run.id)
+        return _undo(workspace, found, run.id, text)
     with workspace.writer.locked():
         card = workspace.writer.reread(found)
         if card.flaw:
@@ -80,20 +78,6 @@ def answer_on_card(workspace: Workspace, card: Card, phase: Phase) -> Card:
     return _take(workspace, card, question, meaning, Given(box.label, answers.BY_BOX)).card
 
 
-def old_copy(workspace: Workspace, card: Card) -> OldCopy | None:
-    """Only a card with no id, or one that is behind its history, costs a reading of the whole board."""
-    if card.id and not workspace.history.is_ahead_of(card.key, card.serial):
-        return None
-    from sereno.rules.readiness import came_back
-    from sereno.workspace.state import BoardState
-
-    lent = workspace.index
-    try:
-        return came_back(card, BoardState(workspace, time.time()))
-    finally:
-        workspace.index = lent
-
-
 def _checked(text: str) -> str:
     if len(text) > MAX_LINE:
         raise SerenoError(answers.TOO_LONG(limit=MAX_LINE))
@@ -103,35 +87,46 @@ def _checked(text: str) -> str:
 
 
 def _take(workspace: Workspace, card: Card, question: Question, meaning: Choice | str, given: Given) -> Receipt:
-    writer, choice = workspace.writer, meaning if isinstance(meaning, Choice) else None
-    line = writer.line(choice.spelled(workspace.language) if choice else meaning, workspace.words(answers.OWNER))
-    receipt = _RECEIPTS[choice] if choice else answers.GOES_ON(answer=clipped(line.text, 200).rstrip("."))
-    if question.asks is Asks.APPROVAL and choice is not Choice.REJECT:
-        receipt = _approve(workspace, card, question, given) if choice else answers.ASKS_AGAIN
-    if phase_of(card) is Phase.ASKING and question.asks is not Asks.CAME_BACK:
-        changed = _while_exiting(workspace, card, choice, line)
+    said = meaning.spelled(workspace.language) if isinstance(meaning, Choice) else meaning
+    line = workspace.writer.line(said, workspace.words(answers.OWNER))
+    if question.asks is Asks.APPROVAL and meaning is Choice.APPROVE:
+        receipt = _approve(workspace, card, question, given)
     else:
-        changed = _move_on(workspace, card, question, meaning, given.how, line)
-    if choice is None and question.asks in (Asks.QUESTION, Asks.STUCK):
-        workspace.history.answers.put(changed.key, Answered(card.reason, line.text, changed.serial))
+        receipt = _receipt(question, meaning, line.text)
+    lines = [line, workspace.writer.line(receipt)] if receipt == answers.CHANGED_SINCE else [line]
+    if phase_of(card) is Phase.ASKING and question.asks is not Asks.CAME_BACK:
+        changed = _while_exiting(workspace, card, meaning, line)
+    else:
+        happening = Happening(_event(question, meaning), given.how, remarks=lines, is_answer=True)
+        changed = _change(workspace, card, replace(happening, chosen=_box_of(card, question, meaning)))
+    if not isinstance(meaning, Choice) and question.asks in (Asks.QUESTION, Asks.STUCK):
+        workspace.history.answers.put(changed.key, Answered(card.reason, line.text, changed.serial, changed.claims))
     return Receipt(changed, receipt)
 
 
-def _move_on(
-    workspace: Workspace, card: Card, question: Question, meaning: Choice | str, how: Message, line: LogLine
-) -> Card:
+def _receipt(question: Question, meaning: Choice | str, said: str) -> Message:
+    if isinstance(meaning, Choice):
+        return _RECEIPTS[meaning]
+    is_approval = question.asks is Asks.APPROVAL
+    return answers.ASKS_AGAIN if is_approval else answers.GOES_ON(answer=clipped(said, 200).rstrip("."))
+
+
+def _event(question: Question, meaning: Choice | str) -> Event:
     events = _OF_OLD_COPY if question.asks is Asks.CAME_BACK else _EVENTS
-    event = events.get(meaning, Event.UNBLOCKED) if isinstance(meaning, Choice) else Event.UNBLOCKED
-    if event is Event.UNBLOCKED and card.column is Column.RUNNING:
-        card = change_without_run(workspace, card, Happening(Event.RETURNED, how))
-    if event is Event.CANCELLED:  # it moves before it is written, and a crash in between would leave it as done
+    return events.get(meaning, Event.UNBLOCKED) if isinstance(meaning, Choice) else Event.UNBLOCKED
+
+
+def _change(workspace: Workspace, card: Card, happening: Happening) -> Card:
+    if happening.event is Event.CANCELLED:  # it moves before it is written, and a crash in between would leave it done
         workspace.writer.write(card, Edit({Field.RESULT: Result.CANCELLED}))
-    happening = Happening(event, how, remarks=[line], chosen=_box_of(card, question, meaning))
+        happening = replace(happening, fields={Field.REASON: None})
+    elif happening.event is Event.UNBLOCKED and card.column is Column.RUNNING:
+        card = change_without_run(workspace, card, Happening(Event.RETURNED, happening.detail))
     return change_without_run(workspace, card, happening)
 
 
 def _approve(workspace: Workspace, card: Card, question: Question, given: Given) -> Message:
-    """Whoever answers a push has seen the instructions as they were. On the card, they are seen as they are."""
+    """A push was sent about the instructions as they were. On the card, they are seen as they are."""
     asked, orders = workspace.history.approvals.get(card.key), approval.orders_of(card)
     if asked is None or asked.question != question.id or (given.question and asked.orders != orders):
         return answers.CHANGED_SINCE
@@ -140,18 +135,19 @@ def _approve(workspace: Workspace, card: Card, question: Question, given: Given)
 
 
 def _box_of(card: Card, question: Question, meaning: Choice | str) -> int:
-    if isinstance(meaning, Choice):
-        return CHOICES[question.asks].index(meaning) + 1
-    return next((box.number for box in card.boxes if question.options and box.label == meaning), 0)
+    if question.options:
+        return next((box.number for box in card.boxes if box.label == meaning and type(meaning) is str), 0)
+    return next((number for number, choice in enumerate(question.choices, 1) if choice is meaning), 0)
 
 
-def _while_exiting(workspace: Workspace, card: Card, choice: Choice | None, line: LogLine) -> Card:
+def _while_exiting(workspace: Workspace, card: Card, meaning: Choice | str, line: LogLine) -> Card:
     """Its run still holds the card, and acts on these fields when it has ended."""
-    edit = Edit({Field.RESULT: Result.CANCELLED} if choice is Choice.CANCEL else {Field.BLOCKED: False}, [line])
+    edit = Edit({Field.RESULT: Result.CANCELLED} if meaning is Choice.CANCEL else {Field.BLOCKED: False}, [line])
     return workspace.writer.write(card, edit)
 
 
-def _undo(workspace: Workspace, card: Card, run: str) -> Receipt:
+def _undo(workspace: Workspace, card: Card, run: str, text: str) -> Receipt:
+    Question(Asks.UNDO, run, card.key).meaning(text)  # which refuses anything but Undo
     tally = workspace.history.tallies.get(run)
     request = UndoRequest(
         undo_requests.new_id(), card.key, card.title, (run,), changes.BY_BUTTON, True, note=tally.note if tally else ""

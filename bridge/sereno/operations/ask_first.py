@@ -15,5 +15,5 @@ def ask_first(card: Card, state: BoardState) -> Card:
     asking = Asking(Asks.APPROVAL, shown_slot=max((each.slot for each in earlier), default=0))
     happening = Happening(Event.ASKS_FIRST, approval.wording(card, state), asking=asking)
     asked = change_without_run(state.workspace, card, happening, state.phase(card))
-    state.history.approvals.put(asked.key, approval.request(card, earlier, asking.id))
+    state.history.approvals.put(asked.key, approval.request(card, state, asking.id))
     return asked

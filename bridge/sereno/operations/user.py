@@ -13,7 +13,7 @@ from sereno.board.transitions import Event
 from sereno.errors import Flawed, SerenoError
 from sereno.home import runs
 from sereno.notes import body, header
-from sereno.operations.answer import old_copy
+from sereno.operations.old_copy import old_copy
 from sereno.text import escape, times
 from sereno.text.catalogue import log_lines, refusals
 from sereno.text.vocabulary import Column, Section

@@ -33,6 +33,13 @@ def recognise(card: Card, appeared: float, history: History, index: Index) -> Ol
     return OldCopy(*found, card.run_again and Event.RUN_AGAIN in outcomes, stale_cancel)
 
 
+def answer_on(card: Card, old_copy: OldCopy) -> Event | None:
+    """What its owner has asked for with a field. One that it came with does not count."""
+    if card.run_again and not old_copy.stale_run_again:
+        return Event.RUN_AGAIN
+    return Event.CANCELLED if card.result is Result.CANCELLED and not old_copy.stale_cancel else None
+
+
 def _earlier(card: Card, appeared: float, history: History, index: Index) -> Iterator[tuple[str, float]]:
     vault = index.board.vault
     for run in history.with_fingerprint(card.fingerprint):

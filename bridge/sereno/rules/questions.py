@@ -6,6 +6,7 @@ from sereno.home import runs
 from sereno.home.history import OldCopy
 from sereno.home.questions import Asks, Question
 from sereno.home.runs import Run, Verdict
+from sereno.rules.came_back import answer_on
 from sereno.text.escape import short_hash
 from sereno.text.vocabulary import Column, Result
 
@@ -15,7 +16,7 @@ _BY_LETTER = {asks.value: asks for asks in Asks}
 def question_of(card: Card, old_copy: OldCopy | None, run: Run | None) -> Question | None:
     """None once it has been answered on the card itself, though the dispatcher may not have acted on that yet."""
     if old_copy:
-        return None if is_answered_copy(card, old_copy) else _of_old_copy(card, old_copy)
+        return None if answer_on(card, old_copy) else _of_old_copy(card, old_copy)
     if not card.blocked or card.result is Result.CANCELLED or len(card.ticked) == 1 or card.column is Column.DONE:
         return None
     phase = phase_of(card)
@@ -28,12 +29,6 @@ def question_of(card: Card, old_copy: OldCopy | None, run: Run | None) -> Questi
 def asked_by(card: Card) -> Question:
     """For a card that is blocked, or was until a moment ago."""
     return _question(card, tuple(box.label for box in card.boxes))
-
-
-def is_answered_copy(card: Card, old_copy: OldCopy) -> bool:
-    """Whether its owner has answered it with a field. One that it came with does not count."""
-    is_cancelled = card.result is Result.CANCELLED and not old_copy.stale_cancel
-    return is_cancelled or (card.run_again and not old_copy.stale_run_again)
 
 
 def _question(card: Card, options: tuple[str, ...]) -> Question:

@@ -6,13 +6,13 @@ from sereno.board.profiles import Profile, Unroutable
 from sereno.board.transitions import Event
 from sereno.home.history import OldCopy
 from sereno.rules import approval, duplicates, waits
-from sereno.rules.came_back import recognise
+from sereno.rules.came_back import answer_on, recognise
 from sereno.rules.waits import Hold, Wait
 from sereno.text import times
 from sereno.text.catalogue import schedule_errors
 from sereno.text.catalogue import waits as reasons
 from sereno.text.escape import clipped
-from sereno.text.vocabulary import Column, Priority, Result
+from sereno.text.vocabulary import Column, Priority
 from sereno.workspace.state import BoardState
 
 _RANK = {priority: rank for rank, priority in enumerate(Priority)}
@@ -77,10 +77,9 @@ def _unusable(card: Card, state: BoardState) -> Hold | None:
     if card.path in state.remarks.errors:
         return Hold(Wait.INVALID, state.remarks.errors[card.path])
     if earlier := came_back(card, state):
-        if card.run_again and not earlier.stale_run_again:
-            return Hold(Wait.DISPATCHER, reasons.ABOUT_TO_RUN_AGAIN, event=Event.RUN_AGAIN)
-        if card.result is Result.CANCELLED and not earlier.stale_cancel:
-            return Hold(Wait.DISPATCHER, reasons.ABOUT_TO_CLOSE, event=Event.CANCELLED)
+        if event := answer_on(card, earlier):
+            about_to = reasons.ABOUT_TO_RUN_AGAIN if event is Event.RUN_AGAIN else reasons.ABOUT_TO_CLOSE
+            return Hold(Wait.DISPATCHER, about_to, event=event)
         advice = reasons.ALREADY_RUN_AGAIN if card.run_again else reasons.ADD_RUN_AGAIN
         return Hold(Wait.INVALID, reasons.CAME_BACK(title=earlier.title, time=times.minute(earlier.at), advice=advice))
     text = duplicates.clash(card, state.index)

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from sereno.board.card import Card
 from sereno.board.profiles import Profile
+from sereno.board.transitions import Event
 from sereno.config.policy import Policy
+from sereno.home.history import Answered, History
 from sereno.notes.files import read_text
 from sereno.rules import approval
 from sereno.text import times
@@ -103,7 +105,7 @@ def _parts(card: Card, profile: Profile, state: BoardState) -> Iterator[tuple[st
 
 def _from_the_owner(card: Card, state: BoardState) -> Iterator[tuple[str, str]]:
     answered = state.history.answers.get(card.key) if card.id else None
-    if answered and not state.history.has_closed_since(card.key, answered.at):
+    if answered and _is_the_latest(answered, card, state.history):
         yield (
             "The owner's answer",
             f"The card had stopped with: {answered.question}\nThe owner answered: {answered.answer}",
@@ -111,6 +113,13 @@ def _from_the_owner(card: Card, state: BoardState) -> Iterator[tuple[str, str]]:
     if state.workspace.profiles.asks_first(card) and (granted := approval.granted(card, state)):
         shown = "".join(f"\n- {output}" for output in granted.outputs)
         yield "What the owner approved", _APPROVED + shown if shown else _APPROVED_ALONE
+
+
+def _is_the_latest(answered: Answered, card: Card, history: History) -> bool:
+    """A later question may have been answered on the card itself, and this would then pass for its answer."""
+    later = (run for run in history.runs_of(card.key) if run.claims > answered.claims)
+    has_asked_since = any(run.outcome in (Event.BLOCKED, Event.UNBLOCKED) for run in later)
+    return not has_asked_since and not history.has_closed_since(card.key, answered.serial)
 
 
 def _result(card: Card, state: BoardState) -> str:

@@ -3,7 +3,12 @@
 from sereno.text.message import Message
 
 # Asking for approval
-APPROVE_IT = Message("May it run? {work}", "¿Puede ejecutarse? {work}")
+APPROVE_IT = Message("May it run?", "¿Puede ejecutarse?")
+CHANGED_AFTER_APPROVAL = Message(
+    "You approved this, but it has changed since.", "La aprobaste, pero ha cambiado desde entonces."
+)
+REWRITTEN = Message("That has since been rewritten by {titles}.", "Después lo ha reescrito {titles}.")
+PASSED_OVER = Message("Not included, and never offered: {titles}.", "No se incluye, y nunca se ha ofrecido: {titles}.")
 MADE = Message("{title} made {outputs}.", "{title} ha producido {outputs}.")
 MADE_NOTHING = Message("{title} made nothing.", "{title} no ha producido nada.")
 WORKS_ON = Message("It works on {inputs}.", "Trabaja sobre {inputs}.")
@@ -18,10 +23,11 @@ BY_PHONE = Message("answered from the phone", "respondida desde el teléfono")
 # What came of it
 GOES_ON = Message("Answered: {answer}. It goes back to work.", "Respuesta: {answer}. Vuelve al trabajo.")
 QUEUED = Message("It is back in the queue.", "Vuelve a la cola.")
-APPROVED = Message("Approved. It will run.", "Aprobada. Se ejecutará.")
+APPROVED = Message("Approved. It is in the queue.", "Aprobada. Está en la cola.")
 ASKS_AGAIN = Message("Not approved, so it will ask again.", "No queda aprobada, así que volverá a preguntar.")
 CHANGED_SINCE = Message(
-    "It has changed since it asked, so it will ask again.", "Ha cambiado desde que preguntó, así que lo hará de nuevo."
+    "It has changed since it asked, or the history has been lost, so it will ask again.",
+    "Ha cambiado desde que preguntó, o se ha perdido el historial, así que volverá a preguntar.",
 )
 CANCELLED = Message("Cancelled. It will not run.", "Cancelada. No se ejecutará.")
 CLOSED = Message("Closed. It will not run again.", "Cerrada. No se repetirá.")

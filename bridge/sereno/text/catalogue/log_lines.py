@@ -39,8 +39,8 @@ LOG_MOVED = Message(
 USER = Message("user", "usuario")
 ADDED_BY = Message("added by {agent}, from [[{title}]]", "añadida por {agent}, desde [[{title}]]")
 OTHER_RUNNER = Message(
-    "an agent added it for a runner other than its own. Read it, and approve it to run it.",
-    "la añadió un agente para un ejecutor que no es el suyo. Léela, y apruébala para ejecutarla.",
+    "the agent of [[{title}]] added it, for a runner with other powers. May it run? “{instructions}”",
+    "la añadió el agente de [[{title}]], para un ejecutor con otros permisos. ¿Puede ejecutarse? «{instructions}»",
 )
 
 # A schedule and its copies
