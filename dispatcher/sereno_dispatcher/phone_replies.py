@@ -8,7 +8,7 @@ from sereno.home.alerts import obsidian_link
 from sereno.home.replies import Reply
 from sereno.operations.answer import Given, answer
 from sereno.text.catalogue import answers
-from sereno.text.message import Message
+from sereno.text.message import Text
 from sereno.workspace.find_card import NoSuchCard
 from sereno.workspace.workspace import Workspace
 
@@ -30,10 +30,12 @@ def take_all(workspace: Workspace, log: Logger) -> None:
         replies.remove(home, reply)
 
 
-def _take(workspace: Workspace, reply: Reply) -> Message:
-    spent, question = workspace.history.spent_offers, reply.question
-    if spent.has(reply.offer):
-        raise SerenoError(answers.TOO_LATE)
+def _take(workspace: Workspace, reply: Reply) -> Text:
+    offers, question = workspace.history.spent_offers, reply.question
+    if spent := offers.get(reply.offer):
+        if spent[0] != reply.id:
+            raise SerenoError(answers.TOO_LATE)
+        return spent[1]  # it had acted before a crash
     receipt = answer(workspace, question.card, Given(reply.text, answers.BY_PHONE, question.id, question.options))
-    spent.put(reply.offer, reply.heard)
+    offers.put(reply.offer, (reply.id, workspace.words(receipt.text)))
     return receipt.text

@@ -6,6 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from sereno.config.destinations import numbered
 from sereno.config.load import load_config
 from sereno.home import heartbeats, notices, trial_push
 from sereno.home.alerts import ActiveAlerts, Alert, Kind
@@ -30,7 +31,7 @@ class Notifier:
         self.listener, self.dead_machine = Listener(context), DeadMachineTimer(context)
         self.destinations = [
             Destination(context, f"destination {number} ({url.partition(':')[0]})", url, partial(send, url))
-            for number, url in enumerate(dict.fromkeys(context.config.notifier.urls), 1)
+            for url, number in numbered(context.config).items()
         ] or [Destination(context, "a note in the reports folder", "", partial(note_down, context))]
         self._began: Now | None = None
 
@@ -41,6 +42,7 @@ class Notifier:
         own, watch_again = self._watch_watchdog(now)
         for destination in self.destinations:
             destination.deaf_until = self.listener.deaf_until(destination.url)
+            self.listener.note_delivery(destination.url, destination.reached)
         wait = min(self.morning.step(now), watch_again, self.deliver(own, now, sweep=wakeup.sweep))
         self.listener.step(now, sweep=wakeup.sweep)
         return min(wait, self.dead_machine.step(now, has_work=self.published.has_work))
@@ -61,7 +63,7 @@ class Notifier:
                 with suppress(OSError):
                     notices.withdraw(context.home, alert)
         errors = [f"{each.name}: {each.error}" for each in self.destinations if each.error]
-        context.warning = "; ".join(errors or self.dead_machine.problems)
+        context.warning = "; ".join([*errors, *self.dead_machine.problems])
         context.cut_off = len(errors) == len(self.destinations)
         return wait
 

@@ -194,6 +194,20 @@ def test_phone_and_doctor_try_the_round_trip(world, ntfy):
     world.configure()
     assert "Replies are on" in world.sereno("phone", "--server", server.address).stdout
     assert "replies = true" in (world.home / "config.toml").read_text()
+    assert "Not saved" in world.refusal("phone", server.url())
+    world.sereno("phone", "--server", server.address, "--no-replies")
+    assert "Replies are off" in world.sereno("phone", "--server", server.address).stdout
+
+
+def test_a_server_that_takes_messages_but_no_listener_is_reported(world, phone):
+    phone.drops_listeners = True
+    world.configure(notifier={"urls": [f"ntfy://{phone.address}/a?mode=private"], "replies": True})
+    world.configure(watchdog={"dead_after": ""})
+    world.up()
+    world.until(lambda: world.alerts("replies"))
+    world.card("Pick", script=WHICH)
+    phone.hears("not being heard", 60)
+    assert "Which draft?" in phone.pushes[0]["message"]
 
 
 @pytest.mark.parametrize(("hours", "pushes"), [(8, 1), (13, 2)])

@@ -132,6 +132,27 @@ def test_an_old_server_gets_none_and_doctor_says_so(world, phone, night_of):
     assert world.sereno("down").stderr == ""
 
 
+def test_one_404_from_a_server_that_has_taken_it_is_soon_tried_again(world, phone, night_of):
+    world.configure(notifier={"urls": [f"ntfy://{phone.address}/alerts?mode=private"]}, watchdog={"dead_after": "24h"})
+    world.card("Idea", "draft: true")
+    keeps_watch(night := night_of(world))
+    for status, seconds in ((404, 4 * HOUR), (200, 60)):
+        phone.status = status
+        night.passes(seconds)
+        keeps_watch(night)
+    assert (phone.refused, len(phone.pushes)) == (1, 2)
+
+
+def test_a_mistyped_password_leaves_nothing_to_withdraw(world, server, night_of):
+    night = night_of(world)
+    for password in ("wrong", "right"):
+        world.configure(notifier={"urls": [server.url(password)]})
+        night.restart()
+        keeps_watch(night)
+    assert (len(server.delayed()), "wrong" in (world.home / "delayed-push.json").read_text()) == (1, False)
+    assert (world.sereno("down").stderr, server.delayed()) == ("", [])
+
+
 def test_a_machine_with_a_battery_gets_a_weekend_and_no_more_fits(world, monkeypatch):
     for battery, hours in ((None, 24), (object(), 60)):
         monkeypatch.setattr(psutil, "sensors_battery", lambda battery=battery: battery)

@@ -15,6 +15,7 @@ class Phone(ThreadingHTTPServer):
         self.address = f"{host}:{self.server_port}"
         self.url = f"json://{self.address}/Secret0Token0123456"
         self.status, self.pushes, self.refused, self.pings = 200, [], 0, []
+        self.drops_listeners = False
         self.refuses = None  # a word that makes it answer 400
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -44,6 +45,8 @@ class _Handler(BaseHTTPRequestHandler):
     do_DELETE = do_POST
 
     def do_GET(self):
+        if self.server.drops_listeners:
+            return
         self.server.pings.append(time.monotonic())
         self.send_response(200)
         self.end_headers()

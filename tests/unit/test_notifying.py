@@ -10,6 +10,7 @@ from harness.world import FINISH
 from sereno.config.destinations import Replying
 from sereno.config.schema import Notifier
 from sereno.home.alerts import ActiveAlerts, Alert, Kind
+from sereno.home.questions import Asks, Question
 from sereno.text import times
 from sereno.text.times import DAY, HOUR
 from sereno.text.vocabulary import Language
@@ -49,6 +50,42 @@ def test_an_all_clear_is_sent_once():
     notice = outbox.owed(record, [], Notifier(), Language.EN, NOON + 5)
     assert [alert.kind for alert in notice] == ["cleared"]
     assert outbox.delivered(record, notice, [], NOON + 5).told == {}
+
+
+def answer_in_turn(record, active, now, deaf_until=0.0):
+    """Deliver what is owed, and return the titles of the questions that went by themselves."""
+    alone = []
+    for message in in_messages(
+        outbox.owed(record, active, Notifier(), Language.EN, now, deaf_until), Replying.BY_BUTTON
+    ):
+        record = outbox.delivered(record, message, active, now, offered=len(message) == 1)
+        alone += [message[0].title] if len(message) == 1 else []
+    return record, alone
+
+
+def questions(count):
+    return [
+        Alert(f"q{n}", Kind.BLOCKED, str(n), "", NOON + n, question=Question(Asks.STUCK, "id", "card"))
+        for n in range(count)
+    ]
+
+
+def test_answering_many_questions_gives_each_its_turn_and_holds_back_no_alert():
+    record, active, offered = Delivered(0), questions(20), []
+    while active:
+        record, alone = answer_in_turn(record, active, NOON)
+        offered, active = offered + alone, active[1:]
+    assert (sorted(map(int, offered)), owed(record, [BLOCKED], NOON)) == (list(range(20)), ["blocked"])
+
+
+def test_questions_that_are_sent_again_in_a_crowd_get_their_turn_again_and_a_wrong_clock_sends_none():
+    record, active = Delivered(0), questions(6)
+    for count in (3, 6):
+        record, _ = answer_in_turn(record, active[:count], NOON)
+    assert answer_in_turn(record, active, NOON + 1, deaf_until=NOON + DAY)[1] == []
+    record, first = answer_in_turn(record, active, NOON + 13 * HOUR, deaf_until=NOON + 13 * HOUR)
+    _, second = answer_in_turn(record, active[3:], NOON + 13 * HOUR, deaf_until=NOON + 13 * HOUR)
+    assert first + second == list("012345")
 
 
 def test_the_report_and_a_receipt_are_never_merged_into_an_alert():

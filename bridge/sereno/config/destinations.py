@@ -22,14 +22,17 @@ def replying_of(url: str) -> Replying:
     return Replying.BY_TYPING if is_private_chat else Replying.ON_THE_CARD
 
 
+def numbered(config: Config) -> dict[str, int]:
+    """Each URL once, with the number by which it is spoken of, since the URL itself is a secret."""
+    return {url: number for number, url in enumerate(dict.fromkeys(config.notifier.urls), 1)}
+
+
 def with_delayed_push(config: Config) -> list[str]:
     """The destinations that are to tell of this machine's death."""
     is_on = config.watchdog.dead_after != 0 and not config.is_sentinel
-    return [url for url in dict.fromkeys(config.notifier.urls) if is_on and replying_of(url) is Replying.BY_BUTTON]
+    return [url for url in numbered(config) if is_on and replying_of(url) is Replying.BY_BUTTON]
 
 
 def with_replies(config: Config) -> list[str]:
     is_on = config.notifier.replies and not config.is_sentinel
-    return [
-        url for url in dict.fromkeys(config.notifier.urls) if is_on and replying_of(url) is not Replying.ON_THE_CARD
-    ]
+    return [url for url in numbered(config) if is_on and replying_of(url) is not Replying.ON_THE_CARD]

@@ -8,6 +8,7 @@ from msgspec import Struct
 from sereno.home import spawn
 from sereno.home.folder import Home
 from sereno.home.spawn import Program
+from sereno.text.times import DAY
 
 FILE = "delayed-push.json"
 TIMEOUT = 60.0
@@ -18,10 +19,15 @@ class Delayed(Struct, frozen=True):
     """On one destination."""
 
     due: float = 0.0  # when it is next to be seen to
-    armed: bool = False  # its server may hold one
+    fires_by: float = 0.0  # until then its server may hold one
+    has_worked: bool = False
     problem: str = ""
     too_old: bool = False  # its server cannot replace a message
     failures: int = 0
+
+    def due_in(self, now: float) -> float:
+        """Never more than a day, unless the clock has been put back, and then at once."""
+        return self.due - now if self.due - now <= DAY else 0.0
 
 
 class DelayedPushes(Struct, frozen=True):
@@ -34,9 +40,8 @@ class DelayedPushes(Struct, frozen=True):
     def load(cls, home: Home) -> "DelayedPushes":
         return home.load(FILE, cls) or cls()
 
-    @property
-    def armed(self) -> list[str]:
-        return [url for url, each in self.by_url.items() if each.armed]
+    def armed(self, now: float) -> list[str]:
+        return [url for url, each in self.by_url.items() if each.fires_by > now]
 
 
 def start(home: Home, action: str, now: float) -> subprocess.Popen[bytes]:
@@ -46,10 +51,9 @@ def start(home: Home, action: str, now: float) -> subprocess.Popen[bytes]:
 
 def withdraw(home: Home) -> str:
     """For when the notifier has stopped. Returns a warning if one will still arrive."""
-    if DelayedPushes.load(home).armed:
-        start(home, WITHDRAW, time.time()).wait()
-    left = DelayedPushes.load(home)
-    causes = "; ".join(left.by_url[url].problem for url in left.armed)
-    return (
-        f"ntfy will still say that this machine is silent: {causes}. `sereno down` tries again." if left.armed else ""
-    )
+    now = time.time()
+    if DelayedPushes.load(home).armed(now):
+        start(home, WITHDRAW, now).wait()
+    record = DelayedPushes.load(home)
+    causes = [record.by_url[url].problem or "it was not asked" for url in record.armed(now)]
+    return f"ntfy will still say that this machine is silent: {causes[0]}. `sereno down` tries again." if causes else ""

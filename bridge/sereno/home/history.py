@@ -211,9 +211,9 @@ class History:
         return Records(self, "answer", Answered)
 
     @property
-    def spent_offers(self) -> Records[float]:
-        """By their id: when the buttons of a push were used."""
-        return Records(self, "spent offer", float)
+    def spent_offers(self) -> Records[tuple[str, str]]:
+        """By their id: the reply that used the buttons of a push, and what came of it."""
+        return Records(self, "spent offer", tuple[str, str])
 
     @property
     def transactions(self) -> Records[str]:

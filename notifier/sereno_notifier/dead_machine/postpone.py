@@ -7,9 +7,10 @@ import sys
 
 import psutil
 import requests
+from msgspec import Struct
 from msgspec.structs import replace
 
-from sereno.config.destinations import with_delayed_push
+from sereno.config.destinations import numbered, with_delayed_push
 from sereno.config.load import load_config
 from sereno.config.schema import Config
 from sereno.home import delayed_push
@@ -37,6 +38,16 @@ def dead_after(config: Config) -> float:
     return 60 * HOUR if psutil.sensors_battery() else 24 * HOUR
 
 
+def _topics(url: str) -> list[str]:
+    server = endpoint_of(url)
+    return [f"{server.server}/{topic}" for topic in server.topics] if isinstance(server, Ntfy) else []
+
+
+class Refusal(Struct, frozen=True):
+    text: str
+    status: int  # 0 unless it is certain that the server took nothing
+
+
 class Postponer:
     def __init__(self, home: Home, config: Config, now: float) -> None:
         self.home, self.config, self.now, self.dead_after = home, config, now, dead_after(config)
@@ -46,50 +57,64 @@ class Postponer:
 
     def keep_on(self, urls: list[str]) -> None:
         """And on no other destination."""
-        unwanted = [url for url in self.record.armed if url not in urls]
-        if unwanted:
-            recent = (at for at in self.record.withdrawals if 0 <= self.now - at < DAY)
-            self.record = replace(self.record, withdrawals=(*recent, self.now))
-        for url in unwanted:
-            self._attempt(url, "DELETE")
+        for url in [url for url in self.record.by_url if url not in urls]:
+            self._let_go(url, urls)
         is_changed = self.record.dead_after != self.dead_after
         self.record = replace(self.record, setting=self.config.watchdog.dead_after, dead_after=self.dead_after)
         for url in urls:
-            known = self.record.by_url.get(url, Delayed())
-            if is_changed or not self.now < known.due <= self.now + DAY:
-                self._note(url, replace(known, armed=True))  # first, or a crash would leave one that nothing withdraws
-                self._attempt(url, "POST")
+            if is_changed or self.record.by_url.get(url, Delayed()).due_in(self.now) <= 0:
+                self._postpone(url)
         self.home.save(delayed_push.FILE, self.record)
 
     def check(self) -> str:
         """For `doctor`. Withdrawing a message that was never sent shows whether the server could replace one."""
-        for number, url in enumerate(dict.fromkeys(self.config.notifier.urls), 1):
-            if url in self.urls:
-                tried = self._request(url, "DELETE", f"{self.sequence}-check")
-                if problem := tried.problem or self.record.by_url.get(url, tried).problem:
-                    return f"destination {number}: {problem}"
+        for url in self.urls:
+            known, refusal = self.record.by_url.get(url, Delayed()), self._request(url, f"{self.sequence}-check")
+            if problem := self._failed(known, refusal).problem if refusal else known.problem:
+                return f"destination {numbered(self.config)[url]}: {problem}"
         return ""
 
-    def _attempt(self, url: str, method: str) -> None:
-        known, tried = self.record.by_url[url], self._request(url, method, self.sequence)
-        if tried.too_old:
-            self._note(url, replace(tried, due=self.now + DAY))
-        elif tried.problem:
-            wait = backoff(known.failures + 1, min(30, self.dead_after / 24 or 30), HOUR / 2)
-            self._note(url, replace(tried, due=self.now + wait, armed=True, failures=known.failures + 1))
+    def _postpone(self, url: str) -> None:
+        known = self.record.by_url.get(url, Delayed())
+        armed = replace(known, fires_by=self.now + self._delay + 60)
+        self._note(url, armed)  # first, or a crash would leave a message that nothing withdraws
+        if refusal := self._request(url, self.sequence, self._message()):
+            self._note(url, self._failed(known if refusal.status else armed, refusal))
         else:
-            self._note(url, Delayed(self.now + self.dead_after / TIMES, True) if method == "POST" else None)
+            self._note(url, Delayed(self.now + self.dead_after / TIMES, armed.fires_by, has_worked=True))
 
-    def _request(self, url: str, method: str, sequence: str) -> Delayed:
-        """The id goes in the path, which an old server refuses. It would ignore a header, and deliver each message."""
+    def _let_go(self, url: str, wanted: list[str]) -> None:
+        """A URL whose password has changed hands its message to the new one."""
+        known = self.record.by_url[url]
+        if heir := next((each for each in wanted if _topics(each) == _topics(url)), None):
+            self._note(heir, Delayed(fires_by=known.fires_by, has_worked=known.has_worked))
+        elif known.fires_by > self.now:
+            if refusal := self._request(url, self.sequence):
+                return self._note(url, self._failed(known, refusal))
+            recent = (at for at in self.record.withdrawals if 0 <= self.now - at < DAY)
+            self.record = replace(self.record, withdrawals=(*recent, self.now))
+        return self._note(url, None)
+
+    def _failed(self, known: Delayed, refusal: Refusal) -> Delayed:
+        """A server that has taken one is not too old. Its 404 may be that of a proxy, during a restart."""
+        if refusal.status == 404 and not known.has_worked:
+            return Delayed(self.now + DAY, problem=TOO_OLD, too_old=True)
+        wait = backoff(known.failures + 1, min(30, self.dead_after / 24 or 30), HOUR / 2)
+        return replace(known, due=self.now + wait, problem=refusal.text, too_old=False, failures=known.failures + 1)
+
+    def _request(self, url: str, sequence: str, message: tuple[dict[str, str], bytes] | None = None) -> Refusal | None:
+        """With no message, it withdraws one.
+
+        The id goes in the path, which an old server refuses. It would ignore a header, and deliver each message.
+        """
         server = endpoint_of(url)
         if not isinstance(server, Ntfy):
-            return Delayed(problem="apprise finds no topic in its URL")
-        parameters, body = self._message() if method == "POST" else ({}, b"")
-        for topic in server.topics:
+            return Refusal("apprise finds no topic in its URL", 400)
+        parameters, body = message or ({}, b"")
+        for place, topic in enumerate(_topics(url)):
             try:
                 requests.request(
-                    *(method, f"{server.server}/{topic}/{sequence}"),
+                    *("POST" if message else "DELETE", f"{topic}/{sequence}"),
                     params=parameters,
                     data=body,
                     headers=server.login,
@@ -97,18 +122,22 @@ class Postponer:
                     timeout=4,
                 ).raise_for_status()
             except requests.RequestException as error:
-                is_old = error.response is not None and error.response.status_code == 404
-                return Delayed(problem=TOO_OLD if is_old else failure_of(error, "ntfy").text, too_old=is_old)
-        return Delayed()
+                status = error.response.status_code if error.response is not None and not place else 0
+                return Refusal(failure_of(error, "ntfy").text, status if status < 500 else 0)
+        return None
+
+    @property
+    def _delay(self) -> int:
+        """The machine may die just before the next postponement, so it is one interval longer than `dead_after`."""
+        return max(math.ceil(self.dead_after * (1 + 1 / TIMES)) + 1, _SHORTEST_DELAY)
 
     def _message(self) -> tuple[dict[str, str], bytes]:
-        """The machine may die just before the next postponement, so the delay is one interval longer."""
-        language, delay = self.config.language, max(math.ceil(self.dead_after * (1 + 1 / TIMES)) + 1, _SHORTEST_DELAY)
+        language = self.config.language
         text = pushes.DEAD_TEXT(
             machine=os.uname().nodename, span=times.span(self.dead_after), time=times.minute(self.now)
         )
         title = pushes.DEAD_TITLE(board=self.config.name).worded(language)
-        return {"in": f"{delay}s", "title": title, "priority": "high"}, text.worded(language).encode()
+        return {"in": f"{self._delay}s", "title": title, "priority": "high"}, text.worded(language).encode()
 
     def _note(self, url: str, delayed: Delayed | None) -> None:
         others = {name: each for name, each in self.record.by_url.items() if name != url}

@@ -31,7 +31,7 @@ class DeadMachineTimer:
             if self.process.poll() is None and now.awake - self._started < delayed_push.TIMEOUT:
                 return 0.2
             self._collect(self.process, now)
-        wait = max(self._due(now, has_work) - now.wall, self._not_before - now.awake)
+        wait = max(self._due_in(now, has_work), self._not_before - now.awake)
         if wait > 0:
             return wait
         if has_work and not self._is_warm(now):  # a sweep will ask again
@@ -57,18 +57,17 @@ class DeadMachineTimer:
             self._not_before = now.awake + 300
         self.process, self.record = None, DelayedPushes.load(self.context.home)
 
-    def _due(self, now: Now, has_work: bool) -> float:
+    def _due_in(self, now: Now, has_work: bool) -> float:
         record, wanted = self.record, self.urls if has_work else set()
         if wanted and (wanted - record.by_url.keys() or record.setting != self.context.config.watchdog.dead_after):
-            return now.wall
+            return 0.0
+        unwanted = [record.by_url[url] for url in record.armed(now.wall) if url not in wanted]
         may_withdraw = sum(now.wall - at < DAY for at in record.withdrawals) < MAX_WITHDRAWALS
-        moments = [math.inf]
-        for url, each in record.by_url.items():
-            if url in wanted or each.armed:
-                is_ahead = each.due - now.wall > DAY  # the clock has been put back
-                at_once = is_ahead or (url not in wanted and may_withdraw and not each.failures)
-                moments.append(now.wall if at_once else each.due)
-        return min(moments)
+        if may_withdraw and any(not each.failures for each in unwanted):
+            return 0.0
+        return min(
+            (each.due_in(now.wall) for each in (*unwanted, *(record.by_url[url] for url in wanted))), default=math.inf
+        )
 
     def _is_warm(self, now: Now) -> bool:
         config, home = self.context.config, self.context.home

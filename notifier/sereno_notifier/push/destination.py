@@ -26,7 +26,7 @@ def _test_among(alerts: list[Alert]) -> float:
 
 
 def unreachable_id(url: str) -> str:
-    """Of the alert that its replies cannot be reached. It is never told that: by the time it could be, it is not so."""
+    """Of the alert that its replies cannot be reached. It is not told that, since the network is down for it too."""
     return f"replies-unreachable-{short_hash(url)}"
 
 
@@ -37,6 +37,7 @@ class Destination:
         self.record = context.home.load(self.file, Delivered) or Delivered(context.clock())
         self.url, self.replying = url, replying_of(url) if url in with_replies(context.config) else Replying.ON_THE_CARD
         self.deaf_until = 0.0  # replies from before this may have been lost
+        self.reached = 0.0  # when it last took a message
         self.error = ""
         self.tested = 0.0  # when the last test that it has tried was asked for
         self._unsaved = not context.home.has(self.file)
@@ -92,7 +93,7 @@ class Destination:
                 if failure := self._send_somehow(message):
                     return
                 self.record = outbox.delivered(self.record, alerts, active, now.wall, offered=is_offered)
-                self._failures = 0
+                self._failures, self.reached = 0, context.clock()
                 self._save()
                 context.log.info(f"sent to {self.name}: {message.title}")
             self._due = None

@@ -62,11 +62,16 @@ def owed(
             waited.append((now - told.at, alert))
     if any(wait >= limits.remind_every for wait, _ in waited):  # those that are nearly due go with it
         fresh += [alert for wait, alert in waited if wait >= limits.remind_every / 2]
-    if deaf_until is not None:
-        fresh += [alert for alert in _to_offer(record, active, deaf_until) if alert not in fresh]
     fresh += _all_clear(record, active, language, now)
-    deferring = _is_quiet(limits.quiet_hours, now) or sum(now - at < HOUR for at in record.sent) >= limits.max_per_hour
-    return [alert for alert in fresh if alert.kind in (*URGENT, Kind.TEST, Kind.RECEIPT) or not deferring]
+    is_quiet, is_capped = (
+        _is_quiet(limits.quiet_hours, now),
+        sum(now - at < HOUR for at in record.sent) >= limits.max_per_hour,
+    )
+    due = [alert for alert in fresh if alert.kind in (*URGENT, Kind.TEST, Kind.RECEIPT) or not (is_quiet or is_capped)]
+    if deaf_until is None or is_quiet:
+        return due
+    since = deaf_until if deaf_until <= now else 0  # or the clock has been put back
+    return due + [alert for alert in _to_offer(record, active, since) if alert not in due]
 
 
 def next_reminder(record: Delivered, limits: Notifier, now: float) -> float:
@@ -77,10 +82,7 @@ def next_reminder(record: Delivered, limits: Notifier, now: float) -> float:
 def delivered(
     record: Delivered, message: list[Alert], active: list[Alert], now: float, *, offered: bool = False
 ) -> Delivered:
-    told = dict(record.told)
-    for alert in message:
-        was_offered = key(alert) in told and told[key(alert)].offered
-        told[key(alert)] = Told(now, alert.kind, alert.title, offered or was_offered)
+    told = record.told | {key(alert): Told(now, alert.kind, alert.title, offered) for alert in message}
     current = set(map(key, active))
     renewed = {alert.id for alert in message}
     kept = {
@@ -90,7 +92,9 @@ def delivered(
         or (each.kind in (*NEWS, Kind.REMOVED) and each.kind is not Kind.CLEARED and now - each.at < 8 * DAY)
         or (each.kind in (*URGENT, Kind.PAUSED) and name.partition("@")[0] not in renewed)
     }
-    counted = (now,) if any(alert.kind is not Kind.RECEIPT for alert in message) else ()
+    # What the owner's own answers bring on must not use up the hour's messages.
+    before = record.told.get(key(message[0]))
+    counted = () if message[0].kind is Kind.RECEIPT or (offered and before and not before.offered) else (now,)
     return Delivered(record.began, kept, (*(at for at in record.sent if now - at < HOUR), *counted))
 
 

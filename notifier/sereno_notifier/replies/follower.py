@@ -45,6 +45,7 @@ class Follower:
         self.hearing = context.home.load(self.file, Hearing) or Hearing(context.clock(), self.source.kept_for)
         self.source.kept_for = self.hearing.kept_for
         self.failure: Failure | None = None
+        self.failed_first = self.failed_last = 0.0  # of the failures in a row
         self._saved = 0.0
         self._stopped = threading.Event()
 
@@ -93,6 +94,8 @@ class Follower:
             failure = failure_of(error, self.source.service, context.config.language)
         else:
             failure = Failure(Cause.OTHER, context.words(explain(error)))
+        self.failed_last = context.clock()
+        self.failed_first = self.failed_first if self.failure else self.failed_last
         if failure != self.failure:
             is_expected = isinstance(error, SerenoError | OSError)
             context.log.warning(f"replies are not heard: {failure.text}", exc_info=not is_expected)

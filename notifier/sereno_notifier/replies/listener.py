@@ -34,7 +34,8 @@ class Listener:
         self._last_pass = Now(0, 0)
         self._troubles: list[Alert] | None = None
         self._pruned = -float(DAY)
-        self._is_unread = False
+        self._is_unread = False  # apprise could not be asked about the URLs
+        self._reachable: set[str] = set()
 
     def step(self, now: Now, *, sweep: bool) -> None:
         if self.urls and (self._starter is None or (sweep and self._is_unread and not self._starter.is_alive())):
@@ -48,6 +49,14 @@ class Listener:
             self._pruned = now.awake
             offers.prune(self.context.home, time.time())
         self._report(list(self._alerts()))
+
+    def note_delivery(self, url: str, moment: float) -> None:
+        """If a message got through between two failures to listen, it is not the network that is down."""
+        follower = self.followers.get(url)
+        if follower is None or follower.failure is None:
+            self._reachable.discard(url)
+        elif follower.failed_first < moment < follower.failed_last:
+            self._reachable.add(url)
 
     def deaf_until(self, url: str) -> float:
         return self.followers[url].hearing.deaf_until if url in self.followers else 0.0
@@ -79,7 +88,8 @@ class Listener:
             yield Alert("replies", Kind.REPLIES, "apprise", words(pushes.NO_REPLIES(cause=pushes.NO_ANSWER)), 0.0)
         for url, follower in self.followers.items():
             if failure := follower.failure:
-                name = unreachable_id(url) if failure.cause is Cause.UNREACHABLE else f"replies-{short_hash(url)}"
+                is_offline = failure.cause is Cause.UNREACHABLE and url not in self._reachable
+                name = unreachable_id(url) if is_offline else f"replies-{short_hash(url)}"
                 yield Alert(
                     name, Kind.REPLIES, follower.source.service, words(pushes.NO_REPLIES(cause=failure.text)), 0.0
                 )

@@ -9,7 +9,7 @@ import msgspec
 import requests
 from msgspec import Struct
 
-from sereno.config.destinations import with_replies
+from sereno.config.destinations import numbered, with_replies
 from sereno.config.load import load_config
 from sereno.errors import SerenoError
 from sereno.home import replies
@@ -40,7 +40,10 @@ def problem_with(home: Home, url: str) -> str:
     try:
         if endpoint is None:
             return "apprise finds no topic or private chat in its URL"
-        _tap(endpoint) if isinstance(endpoint, Ntfy) else _ask_bot(endpoint)
+        if isinstance(endpoint, Ntfy):
+            _tap(endpoint)
+        else:
+            _ask_bot(endpoint)
     except requests.RequestException as error:
         failure, is_ntfy = failure_of(error, type(endpoint).__name__), isinstance(endpoint, Ntfy)
         return failure.text + (_ACCESS if is_ntfy and failure.cause is Cause.LOGIN else "")
@@ -75,6 +78,7 @@ if __name__ == "__main__":
     logging.disable(logging.CRITICAL)  # apprise logs topics and tokens
     found = Home.find()
     config = load_config(found)
-    numbered = enumerate(dict.fromkeys(config.notifier.urls), 1)
-    problems = {number: problem_with(found, url) for number, url in numbered if url in with_replies(config)}
+    problems = {
+        number: problem_with(found, url) for url, number in numbered(config).items() if url in with_replies(config)
+    }
     sys.stdout.buffer.write(msgspec.json.encode(problems))

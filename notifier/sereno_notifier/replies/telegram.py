@@ -78,7 +78,8 @@ class TelegramReplies:
             for message in filter(None, (update.message for update in updates)):
                 self._hear(message)
             # After a quiet week the ids start again at random, so an old offset is not kept.
-            offset, wait, self._is_taken = updates[-1].update_id + 1 if updates else 0, _LONGEST_POLL, False
+            offset = updates[-1].update_id + 1 if updates else 0
+            wait, self._is_taken = _LONGEST_POLL, False
             yield
 
     def _hear(self, message: Typed) -> None:
