@@ -37,6 +37,7 @@ def all_is_heard(world, server, title="Witness"):
     world.card(title, "blocked: true")
     server.tap(server.hears(f"{title} (blocked"), "Cancel")
     world.wait(title, "done")
+    server.hears("Cancelled")
 
 
 def test_a_tap_reaches_the_agent_and_a_double_tap_counts_once(world, server, push):
@@ -125,7 +126,7 @@ def test_a_button_works_once_though_the_card_is_blocked_again_in_the_same_way(wo
 @pytest.mark.parametrize(
     "offered",
     [
-        ["a, b; c=d", "say \"hi\" and 'bye' \\", "🚀 =?UTF-8?B?8J+agA==?= 50%"],
+        ["a, b; c=d", "say \"hi\" and 'bye' \\", "🚀 =?x?Q?a?= 50%"],
         ["😀" * 200, "😀" * 199 + "!", "字 & " * 49 + "字"],
     ],
 )
@@ -134,7 +135,7 @@ def test_awkward_options_lose_no_alert_and_arrive_whole(world, server, offered):
     world.sereno("block", "--card", "Pick", "Which? " * 500, *(f"--option={each}" for each in offered))
     world.up()
     push = server.hears("Which?")
-    assert len(set(labels(push))) == 3
+    assert labels(push) == offered or [label[:2] for label in labels(push)] == ["1.", "2.", "3."]
     assert len(json.dumps(push, ensure_ascii=False).encode()) < 4000
     server.post(push["actions"][1]["body"])
     world.wait("Pick", "pending", blocked=False)

@@ -136,20 +136,24 @@ def test_one_404_from_a_server_that_has_taken_it_is_soon_tried_again(world, phon
     world.configure(notifier={"urls": [f"ntfy://{phone.address}/alerts?mode=private"]}, watchdog={"dead_after": "24h"})
     world.card("Idea", "draft: true")
     keeps_watch(night := night_of(world))
+    world.sereno("down")
+    night.restart()
     for status, seconds in ((404, 4 * HOUR), (200, 60)):
         phone.status = status
         night.passes(seconds)
         keeps_watch(night)
-    assert (phone.refused, len(phone.pushes)) == (1, 2)
+    assert (phone.refused, len(phone.pushes)) == (1, 3)
 
 
-def test_a_mistyped_password_leaves_nothing_to_withdraw(world, server, night_of):
+@pytest.mark.parametrize(("first", "second"), [("wrong", "right"), ("right", "wrong")])
+def test_a_mistyped_password_leaves_nothing_to_withdraw(world, server, night_of, first, second):
     night = night_of(world)
-    for password in ("wrong", "right"):
+    for password in (first, second):
         world.configure(notifier={"urls": [server.url(password)]})
         night.restart()
         keeps_watch(night)
-    assert (len(server.delayed()), "wrong" in (world.home / "delayed-push.json").read_text()) == (1, False)
+    assert len(server.delayed()) == (second == "right")
+    assert first not in (world.home / "delayed-push.json").read_text()
     assert (world.sereno("down").stderr, server.delayed()) == ("", [])
 
 

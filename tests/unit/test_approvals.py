@@ -150,6 +150,7 @@ def test_a_card_that_an_agent_adds_for_another_runner_is_approved_or_rejected(wo
 @pytest.mark.parametrize("order", [(1, 2), (2, 1)])
 def test_each_nights_copy_keeps_its_own_draft_however_late_it_is_answered(world, night_of, order):
     night = nights(world, night_of, 2, WRITE)
+    world.save(world.vault / "Draft 2030-01-01 0200.md", "Its owner has polished it.")
     for day in order:
         world.edit(title := f"Publish 2030-01-0{day} 0300", "[ ] Approve", "[x] Approve")
         night.passes(60)
@@ -165,6 +166,7 @@ def test_an_approval_just_after_the_next_draft_costs_that_draft_nothing(world, n
     for seconds in (60, HOUR):
         night.passes(seconds)
         night.dispatch()
+    assert "Draft 2030-01-02" not in world.prompt("Publish 2030-01-01 0300")
     assert "Draft 2030-01-02" in world.read("Publish 2030-01-02 0300").reason
 
 
@@ -185,12 +187,19 @@ def nights(world, night_of, count, script):
     return night
 
 
-def test_a_draft_that_a_later_night_has_written_over_is_not_approved(world, night_of):
-    night = nights(world, night_of, 2, 'echo "$title" > Draft.md; sereno done Draft.md')
+@pytest.mark.parametrize("ending", ["sereno done Draft.md; touch -d 2001-01-01 Draft.md", "exit 1", "sereno block why"])
+def test_a_draft_that_a_later_night_has_written_over_is_not_approved(world, night_of, ending):
+    night = nights(world, night_of, 1, 'echo "$title" > Draft.md; sereno done Draft.md')
+    world.script("Write", f'echo "$title" > Draft.md; {ending}')
+    night.passes(DAY - HOUR)
+    night.dispatch()
     world.edit(title := "Publish 2030-01-01 0300", "[ ] Approve", "[x] Approve")
     night.dispatch()
     assert (asks(world, title), world.launches(title)) == (True, [])
     assert re.match("You approved this, but.*rewritten by ..Write 2030-01-02", world.read(title).reason)
+    world.edit(title, "[ ] Approve", "[x] Approve")
+    night.dispatch()
+    assert world.read(title).result == "done"
 
 
 def test_drafts_that_no_copy_could_show_are_named(world, night_of):

@@ -42,6 +42,7 @@ def question(night):
         (Asks.QUESTION, ("2", "3"), "#2", "3"),
         (Asks.QUESTION, ("2", "3"), "3", "3"),
         (Asks.QUESTION, (), "2", "2"),
+        (Asks.QUESTION, (), "#123", "#123"),
         (Asks.QUESTION, (), "#2", Choice.CANCEL),
         (Asks.QUESTION, (), "Cancelar", Choice.CANCEL),
         (Asks.STUCK, (), "1", Choice.RETRY),
@@ -91,7 +92,13 @@ def test_any_options_read_back_and_change_nothing_else_on_the_card(labels, newli
 
 
 @pytest.mark.parametrize(
-    "ticked", ["[x] The long one", "[X] The long one ✅ 2030-01-01", "[x] The long one  [completion:: 2030-01-01]"]
+    "ticked",
+    [
+        "[x] The long one",
+        "[x]\xa0The long one\xa0",
+        "[X] The long one ✅ 2030-01-01",
+        "[x] The long one  [completion:: 2030-01-01]",
+    ],
 )
 def test_a_ticked_option_is_the_owners_answer(asked, night, ticked):
     assert "blocked: Which draft?\n    - [ ] The short one ^q" in asked.text("Pick")

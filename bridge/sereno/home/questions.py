@@ -87,7 +87,7 @@ class Question(Struct, frozen=True):
         numbers = re.fullmatch(r"(#?)([0-9]{1,3})", word)
         numbered = choices[int(numbers[2]) - 1] if numbers and 0 < int(numbers[2]) <= len(choices) else None
         named = self._named(text, word)
-        if numbers and numbers[1] and not (numbered or named):
+        if numbers and numbers[1] and self.options and not (numbered or named):
             raise self._choose_one()
         if numbers and numbers[1] and numbered:
             return numbered

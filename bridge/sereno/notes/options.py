@@ -9,9 +9,10 @@ from sereno.text import escape
 
 # Task plugins add the date to a box that is ticked, before the block id or after it.
 _DATE = r"(?: {1,2}(?:✅ [\d-]{10}|\[completion:: [^\]\r\n]{1,40}\]|@(?:completed|done)\([^)\r\n]{1,40}\)))?"
+_GAP = r"[ \t\xa0]"
 _BOX = re.compile(
-    r"(?m)^(?P<bullet>[ \t]*(?:[-*+]|\d{1,3}[.)]) )\[(?P<tick>.?)\] (?P<label>[^\r\n]*?)"
-    rf"{_DATE} \^q(?P<question>[0-9a-f]{{6}})-(?P<number>[1-9]){_DATE}[ \t]*(?=\r?$)"
+    rf"(?m)^(?P<bullet>{_GAP}*(?:[-*+]|\d{{1,3}}[.)]){_GAP})\[(?P<tick>.?)\]{_GAP}(?P<label>[^\r\n]*?)"
+    rf"{_DATE}{_GAP}\^q(?P<question>[0-9a-f]{{6}})-(?P<number>[1-9]){_DATE}{_GAP}*(?=\r?$)"
 )
 
 
@@ -37,6 +38,7 @@ def settled(text: str, question: str, chosen: int) -> str:
     def line(box: re.Match[str]) -> str:
         if box["question"] != question:
             return box[0]
-        return box["bullet"] + (f"[x] {box['label']}" if int(box["number"]) == chosen else f"~~{box['label']}~~")
+        label = box["label"].strip()
+        return box["bullet"] + (f"[x] {label}" if int(box["number"]) == chosen else f"~~{label}~~")
 
     return _BOX.sub(line, text)

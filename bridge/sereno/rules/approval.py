@@ -1,7 +1,9 @@
 """`ask_first`: what a card shows when it asks, and whether an approval still covers it."""
 
 import math
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice, takewhile
 
 from sereno.board.card import Card, read_body
@@ -70,15 +72,32 @@ def _work_of(card: Card, state: BoardState) -> str:
 
 
 def _rewriters(work: Card, state: BoardState) -> list[Card]:
-    """The cards that have since named one of its outputs as their own, as when each night's draft has the same name."""
+    """The cards that have since written one of its outputs, as when each night's draft has the same name."""
+    found = {card.key: card for card in (*_naming_the_same(work, state), *_running_when_written(work, state))}
+    return [found[key] for key in sorted(found) if key != work.key]
+
+
+def _naming_the_same(work: Card, state: BoardState) -> Iterator[Card]:
     vault, names = state.workspace.vault, set(map(note_name, work.outputs))
 
     def files(card: Card) -> set[str]:
         return {vault.resolve(output) or output for output in card.outputs if note_name(output) in names}
 
     later = state.index.done.changed_between(work.last_change, math.inf) if names else ()
-    found = (card for card in later if card.key != work.key and (theirs := files(card)) and theirs & files(work))
-    return sorted(found, key=lambda card: card.key)
+    return (card for card in later if (theirs := files(card)) and theirs & files(work))
+
+
+def _running_when_written(work: Card, state: BoardState) -> Iterator[Card]:
+    """A later copy of its schedule names no output if it has failed, or is still at work."""
+    copies = state.dependencies.copies(work.copy_of[0]) if work.copy_of else ()
+    later, written = list(takewhile(lambda each: each.slot > work.slot, copies)), []
+    for file in filter(None, map(state.workspace.vault.resolve, work.outputs if later else ())):
+        with suppress(OSError):
+            written.append(os.stat(file).st_mtime)
+    for copy in later:
+        runs = (run for run in state.history.runs_of(copy.key) if run.runner)
+        if any(run.first_write <= at <= (run.last_write or math.inf) for run in runs for at in written):
+            yield copy
 
 
 def _passed_over(card: Card, work: Card, state: BoardState) -> list[Card]:

@@ -70,7 +70,8 @@ class Postponer:
         """For `doctor`. Withdrawing a message that was never sent shows whether the server could replace one."""
         for url in self.urls:
             known, refusal = self.record.by_url.get(url, Delayed()), self._request(url, f"{self.sequence}-check")
-            if problem := self._failed(known, refusal).problem if refusal else known.problem:
+            last = "" if known.too_old else known.problem
+            if problem := self._failed(known, refusal).problem if refusal else last:
                 return f"destination {numbered(self.config)[url]}: {problem}"
         return ""
 
@@ -84,16 +85,18 @@ class Postponer:
             self._note(url, Delayed(self.now + self.dead_after / TIMES, armed.fires_by, has_worked=True))
 
     def _let_go(self, url: str, wanted: list[str]) -> None:
-        """A URL whose password has changed hands its message to the new one."""
         known = self.record.by_url[url]
-        if heir := next((each for each in wanted if _topics(each) == _topics(url)), None):
-            self._note(heir, Delayed(fires_by=known.fires_by, has_worked=known.has_worked))
-        elif known.fires_by > self.now:
-            if refusal := self._request(url, self.sequence):
-                return self._note(url, self._failed(known, refusal))
+        refusal = self._request(url, self.sequence) if known.fires_by > self.now else None
+        heir = next((each for each in wanted if _topics(each) == _topics(url)), None)
+        if refusal and not heir:
+            self._note(url, self._failed(known, refusal))
+            return
+        if known.fires_by > self.now and not heir:
             recent = (at for at in self.record.withdrawals if 0 <= self.now - at < DAY)
             self.record = replace(self.record, withdrawals=(*recent, self.now))
-        return self._note(url, None)
+        if heir:  # the same topic with another password, which may be able to replace the message
+            self._note(heir, Delayed(fires_by=known.fires_by if refusal else 0.0, has_worked=known.has_worked))
+        self._note(url, Delayed(has_worked=known.has_worked) if url in self.urls else None)
 
     def _failed(self, known: Delayed, refusal: Refusal) -> Delayed:
         """A server that has taken one is not too old. Its 404 may be that of a proxy, during a restart."""

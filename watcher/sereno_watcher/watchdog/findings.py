@@ -81,7 +81,8 @@ def _of_card(card: Card, hold: Hold | None, state: BoardState, awake: Awake) -> 
             alert = replace(alert, question=question_of(card, old_copy, None))
         yield Finding(alert, Delay.INVALID_AFTER, state.ages.no_later_than(card.modified, state.now))
     elif wait is Wait.BLOCKED:
-        kind = Kind.EXHAUSTED if state.phase(card) is Phase.EXHAUSTED else Kind.BLOCKED
+        # By its record, since it may be read between its write and its move.
+        kind = Kind.EXHAUSTED if card.state and card.state.phase is Phase.EXHAUSTED else Kind.BLOCKED
         alert = about(card, kind, card.reason or waits.NO_REASON, state)
         yield Finding(replace(alert, question=question_of(card, None, state.run_of(card))))
     if card.column is Column.SCHEDULED:
