@@ -126,7 +126,7 @@ def test_a_button_works_once_though_the_card_is_blocked_again_in_the_same_way(wo
 @pytest.mark.parametrize(
     "offered",
     [
-        ["a, b; c=d", "say \"hi\" and 'bye' \\", "🚀 =?x?Q?a?= 50%"],
+        ["a, b; c=d", "say \"hi\" and 'bye' \\", "🚀 =?UTF-8?B?Ig==?= 50%"],
         ["😀" * 200, "😀" * 199 + "!", "字 & " * 49 + "字"],
     ],
 )
