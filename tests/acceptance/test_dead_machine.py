@@ -157,6 +157,24 @@ def test_a_mistyped_password_leaves_nothing_to_withdraw(world, server, night_of,
     assert (world.sereno("down").stderr, server.delayed()) == ("", [])
 
 
+@pytest.mark.parametrize(
+    ("new_url", "kept"), [(lambda server: server.url("wrong"), 0), (lambda server: server.url() + "&image=no", 1)]
+)
+def test_a_url_that_is_changed_while_the_server_is_down_leaves_the_right_message(
+    world, server, night_of, new_url, kept
+):
+    keeps_watch(night := night_of(world))
+    server.close()
+    world.configure(notifier={"urls": [new_url(server)]})
+    night.restart()
+    keeps_watch(night)
+    server.start()
+    for _ in range(2):
+        night.passes(120)
+        keeps_watch(night)
+    assert len(server.delayed()) == kept
+
+
 def test_a_machine_with_a_battery_gets_a_weekend_and_no_more_fits(world, monkeypatch):
     for battery, hours in ((None, 24), (object(), 60)):
         monkeypatch.setattr(psutil, "sensors_battery", lambda battery=battery: battery)

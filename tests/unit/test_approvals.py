@@ -193,10 +193,12 @@ def test_a_draft_that_a_later_night_has_written_over_is_not_approved(world, nigh
     world.script("Write", f'echo "$title" > Draft.md; {ending}')
     night.passes(DAY - HOUR)
     night.dispatch()
+    (world.vault / "Draft.md").touch()
     world.edit(title := "Publish 2030-01-01 0300", "[ ] Approve", "[x] Approve")
     night.dispatch()
     assert (asks(world, title), world.launches(title)) == (True, [])
     assert re.match("You approved this, but.*rewritten by ..Write 2030-01-02", world.read(title).reason)
+    world.save(world.vault / "Draft.md", "Its owner has polished it.")
     world.edit(title, "[ ] Approve", "[x] Approve")
     night.dispatch()
     assert world.read(title).result == "done"

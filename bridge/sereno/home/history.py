@@ -206,6 +206,11 @@ class History:
         return Records(self, "approval", Approval)
 
     @property
+    def overwriters(self) -> Records[tuple[str, ...]]:
+        """By the key of a card whose work has been shown for approval: those of the cards that wrote over it."""
+        return Records(self, "overwriters", tuple[str, ...])
+
+    @property
     def answers(self) -> Records[Answered]:
         """By the card's key: the last that its owner gave in words."""
         return Records(self, "answer", Answered)
@@ -242,7 +247,7 @@ class History:
     def prune(self, now: float) -> None:
         self.database.execute("delete from runs where claimed < ?", [now - KEPT_FOR])
         self.database.execute("delete from records where kind = 'tally' and key not in (select id from runs)")
-        for records in (self.approvals, self.answers, self.spent_offers):
+        for records in (self.approvals, self.overwriters, self.answers, self.spent_offers):
             records.keep_latest(_KEPT_ANSWERS)
 
     def run(self, name: str) -> RunRecord | None:

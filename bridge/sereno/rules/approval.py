@@ -73,7 +73,9 @@ def _work_of(card: Card, state: BoardState) -> str:
 
 def _rewriters(work: Card, state: BoardState) -> list[Card]:
     """The cards that have since written one of its outputs, as when each night's draft has the same name."""
-    found = {card.key: card for card in (*_naming_the_same(work, state), *_running_when_written(work, state))}
+    keys = {*(state.history.overwriters.get(work.key) or ()), *writing_over(work, state)}
+    writers = (card for key in keys for card in state.index.with_key(key))
+    found = {card.key: card for card in (*_naming_the_same(work, state), *writers)}
     return [found[key] for key in sorted(found) if key != work.key]
 
 
@@ -87,17 +89,17 @@ def _naming_the_same(work: Card, state: BoardState) -> Iterator[Card]:
     return (card for card in later if (theirs := files(card)) and theirs & files(work))
 
 
-def _running_when_written(work: Card, state: BoardState) -> Iterator[Card]:
-    """A later copy of its schedule names no output if it has failed, or is still at work."""
+def writing_over(work: Card, state: BoardState) -> set[str]:
+    """The keys of the later copies of its schedule during whose live runs one of its output files has changed."""
     copies = state.dependencies.copies(work.copy_of[0]) if work.copy_of else ()
-    later, written = list(takewhile(lambda each: each.slot > work.slot, copies)), []
-    for file in filter(None, map(state.workspace.vault.resolve, work.outputs if later else ())):
+    live = [
+        state.live[each.key] for each in takewhile(lambda each: each.slot > work.slot, copies) if each.key in state.live
+    ]
+    last_written = 0.0
+    for file in filter(None, map(state.workspace.vault.resolve, work.outputs if live else ())):
         with suppress(OSError):
-            written.append(os.stat(file).st_mtime)
-    for copy in later:
-        runs = (run for run in state.history.runs_of(copy.key) if run.runner)
-        if any(run.first_write <= at <= (run.last_write or math.inf) for run in runs for at in written):
-            yield copy
+            last_written = max(last_written, os.stat(file).st_mtime if os.path.isfile(file) else 0)
+    return {run.key for run in live if last_written >= run.began()}
 
 
 def _passed_over(card: Card, work: Card, state: BoardState) -> list[Card]:

@@ -20,6 +20,7 @@ from sereno.home.tally import Tally
 from sereno.notes.edit import Setting
 from sereno.notes.links import Vault, is_url, target
 from sereno.operations.agent import fields_of, reclaimed
+from sereno.operations.ask_first import note_overwrites
 from sereno.rules import gate
 from sereno.rules.edits import was_edited
 from sereno.text import times
@@ -53,6 +54,8 @@ class DeadRun:
     def finish(self, card: Card | None, state: BoardState, pauses: Pauses) -> None:
         workspace, writer, run = self.workspace, self.workspace.writer, self.run
         if not run.has(runs.BOOKED):
+            if card and card.copy_of:
+                note_overwrites(state)
             self._book(pauses, state.now)
             run.write(runs.BOOKED, b"")
         with writer.locked():

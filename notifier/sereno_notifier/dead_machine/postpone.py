@@ -85,16 +85,21 @@ class Postponer:
             self._note(url, Delayed(self.now + self.dead_after / TIMES, armed.fires_by, has_worked=True))
 
     def _let_go(self, url: str, wanted: list[str]) -> None:
+        """A wanted URL for the same topics, as with another password, is its heir."""
         known = self.record.by_url[url]
-        refusal = self._request(url, self.sequence) if known.fires_by > self.now else None
         heir = next((each for each in wanted if _topics(each) == _topics(url)), None)
-        if refusal and not heir:
+        successor = self.record.by_url.get(heir or "", Delayed())
+        if successor.fires_by > known.fires_by and not successor.failures:  # it has replaced the message already
+            self._note(url, None)
+            return
+        refusal = self._request(url, self.sequence) if known.fires_by > self.now else None
+        if refusal and not (heir and refusal.status in (401, 403)):
             self._note(url, self._failed(known, refusal))
             return
         if known.fires_by > self.now and not heir:
             recent = (at for at in self.record.withdrawals if 0 <= self.now - at < DAY)
             self.record = replace(self.record, withdrawals=(*recent, self.now))
-        if heir:  # the same topic with another password, which may be able to replace the message
+        if heir:
             self._note(heir, Delayed(fires_by=known.fires_by if refusal else 0.0, has_worked=known.has_worked))
         self._note(url, Delayed(has_worked=known.has_worked) if url in self.urls else None)
 
