@@ -3,6 +3,7 @@
 import errno
 import sys
 from collections.abc import Iterable
+lazy from difflib import get_close_matches
 
 from msgspec import Struct
 
@@ -63,8 +64,6 @@ class Flawed(SerenoError):
 
 def did_you_mean(name: str, known: Iterable[str]) -> Text:
     """A sentence that offers the nearest known name, to append to an error; or nothing."""
-    from difflib import get_close_matches
-
     spelled = {each.casefold(): each for each in known}
     for near in get_close_matches(name.casefold(), spelled, n=1):
         return flaws.DID_YOU_MEAN(name=spelled[near])

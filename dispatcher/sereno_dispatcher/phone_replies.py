@@ -18,7 +18,7 @@ def take_all(workspace: Workspace, log: Logger) -> None:
     for reply in replies.waiting(home):
         try:
             receipt = _take(workspace, reply)
-        except (BoardUnavailable, HistoryUnavailable):
+        except BoardUnavailable, HistoryUnavailable:
             raise
         except Exception as error:
             receipt = answers.NOTHING_CHANGED(

@@ -217,7 +217,7 @@ class Dispatcher:
         writer = self.workspace.writer
         try:
             yield
-        except (BoardUnavailable, HistoryUnavailable):
+        except BoardUnavailable, HistoryUnavailable:
             raise
         except Exception as error:
             if str(getattr(error, "filename", "")).startswith(self.context.home.root + "/"):

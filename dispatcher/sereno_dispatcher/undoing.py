@@ -22,6 +22,7 @@ from sereno.text.escape import short_hash
 from sereno.text.message import Text
 from sereno.text.vocabulary import Folder
 from sereno.workspace.workspace import Workspace
+lazy from sereno.operations import undo
 
 _SLICE = 1.0  # of one pass, so that a large undo holds up nothing else
 
@@ -106,8 +107,6 @@ class Undoing:
     def _carry_out(self) -> bool:
         workspace, is_unfinished = self.workspace, False
         for request in undo_requests.waiting(workspace.home):
-            from sereno.operations import undo  # which most days is never needed
-
             with undo_requests.taken(workspace.home, request) as is_ours:
                 if is_ours and not is_unfinished and not undo.must_wait(workspace, request):
                     try:

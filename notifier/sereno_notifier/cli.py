@@ -6,6 +6,9 @@ import sys
 import time
 
 import click
+lazy import segno
+lazy from rich.console import Console
+lazy from rich.markdown import Markdown
 
 from sereno.cli import alert_checks
 from sereno.config.destinations import Replying, numbered, replying_of
@@ -21,6 +24,7 @@ from sereno_notifier.push.failure import Cause
 from sereno_notifier.push.message import Entry, Push
 from sereno_notifier.push.send import check, send
 from sereno_notifier.report.write import Report
+lazy from sereno.config.edit import editing
 
 
 @click.command()
@@ -30,9 +34,6 @@ def report() -> None:
     workspace = Workspace.open(Home.find())
     text = Report(workspace, now - DAY, now).markdown()
     if sys.stdout.isatty():
-        from rich.console import Console
-        from rich.markdown import Markdown
-
         Console().print(Markdown(text))
     else:
         click.echo(text, nl=False)
@@ -91,8 +92,6 @@ def _wants_replies(url: str, config: Config, is_generated: bool) -> bool:
 
 
 def _save(home: Home, config: Config, url: str, replies: bool | None) -> Config:
-    from sereno.config.edit import editing
-
     changes: dict[str, object] = {} if url in config.notifier.urls else {"urls": [*config.notifier.urls, url]}
     changes |= {} if replies in (None, config.notifier.replies) else {"replies": replies}
     if changes:
@@ -109,8 +108,6 @@ def _send_test(url: str, config: Config) -> str:
 
 def _topic(server: str, saved: tuple[str, ...]) -> str:
     """The one made before for this server, or a new one."""
-    import segno
-
     scheme, _, host = server.rpartition("://")
     before = re.search(rf"ntfys?://{re.escape(host)}/(sereno-\w+)\?mode=private", " ".join(saved))
     topic = before[1] if before else f"sereno-{secrets.token_hex(12)}"

@@ -193,7 +193,7 @@ def load(vault: str, path: str, column: Column) -> Card:
     """Read a card. Only a file that is not there raises; any other trouble is the card's flaw."""
     try:
         data, status = files.read_bytes(f"{vault}/{path}")
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise
     except (OSError, Flawed) as error:
         inode, _, mtime, ctime = signature_of(os.lstat(f"{vault}/{path}"))

@@ -18,6 +18,7 @@ from sereno.notes.links import Vault, target
 from sereno.text.catalogue import flaws
 from sereno.text.message import Message, joined
 from sereno.text.vocabulary import Term, fold, squash
+lazy from sereno.notes import whole
 
 
 class ContractField(Term):
@@ -89,8 +90,6 @@ class ContractChecker:
 
 def _cause(contract: Contract, file: str) -> Message | None:
     try:
-        from sereno.notes import whole  # few boards have a contract, and every command loads this module
-
         note = whole.read(_head(file))
     except (OSError, Flawed) as error:
         return flaws.BREAKS_CONTRACT(name=contract.name, cause=files.unreadable(error).message)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Generic, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,9 +11,10 @@ from sereno.board.card import Signature, signature_of
 from sereno.board.folders import Board, notes_under
 from sereno.errors import Flaw, Flawed
 from sereno.notes import files, near_misses
-from sereno.notes.fields import Fields, Key
+from sereno.notes.fields import Fields
 from sereno.text.catalogue import flaws
-from sereno.text.vocabulary import Folder, fold
+from sereno.text.vocabulary import Folder, Term, fold
+lazy from sereno.notes import whole
 
 
 class NamedNote(Struct, frozen=True):
@@ -24,10 +24,7 @@ class NamedNote(Struct, frozen=True):
     flaw: Flaw | None = None
 
 
-N = TypeVar("N", bound=NamedNote)
-
-
-class NoteFolder(Generic[N, Key]):
+class NoteFolder[N: NamedNote, Key: Term]:
     """Reads a note again only when its file has changed."""
 
     def __init__(
@@ -51,8 +48,6 @@ class NoteFolder(Generic[N, Key]):
         signature = signature_of(os.lstat(file))
         if (known := self._parsed.get(file)) and known[0] == signature:
             return known[1]
-        from sereno.notes import whole  # many commands read no such note
-
         path = os.fsencode(file.removeprefix(self.board.vault + "/")).decode(errors="replace")
         bare = self.shape(path.rpartition("/")[2][:-3], path)
         try:

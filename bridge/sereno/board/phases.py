@@ -1,12 +1,9 @@
 """Every phase that a card can be in, and which it is in now. `transitions` says what each event does in each."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
 from sereno.text.vocabulary import Column, Result
-
-if TYPE_CHECKING:
-    from sereno.board.card import Card
+lazy from sereno.board.card import Card
 
 
 class Phase(StrEnum):
@@ -34,7 +31,7 @@ IN_RUN = frozenset({Phase.RUNNING, Phase.ASKING})
 FINISHED = frozenset({Phase.CLOSED, Phase.CANCELLED})
 
 
-def phase_of(card: "Card", *, dragged: bool = False) -> Phase:
+def phase_of(card: Card, *, dragged: bool = False) -> Phase:
     """From its column, its fields and the phase that Sereno last recorded on it. Never from its log, or from a time.
 
     `dragged` says that it was seen to cross into or out of done, which matters only if nothing is recorded.
@@ -54,7 +51,7 @@ def phase_of(card: "Card", *, dragged: bool = False) -> Phase:
     return _in_pending(card, recorded, dragged)
 
 
-def _in_pending(card: "Card", recorded: Phase | None, dragged: bool) -> Phase:
+def _in_pending(card: Card, recorded: Phase | None, dragged: bool) -> Phase:
     was_cancelled = recorded is Phase.CANCELLED if recorded else dragged
     if card.result is Result.CANCELLED and not was_cancelled:
         return Phase.WITHDRAWN

@@ -15,6 +15,7 @@ from sereno.config.schema import Config
 from sereno.errors import SerenoError, explain
 from sereno.home.folder import Home
 from sereno.home.spawn import SUPERVISED
+lazy from sereno.bus import embedded_broker
 
 _SBIN = "/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin"
 
@@ -63,8 +64,6 @@ def main() -> None:
     if program := mosquitto(config):
         os.set_inheritable(lock, True)  # Mosquitto itself holds the lock, with no Python beside it
         os.execv(program, [program, "-c", _configure(home, where)])
-    from sereno.bus import embedded_broker
-
     embedded_broker.serve(where)
 
 

@@ -2,16 +2,14 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal
 
 from msgspec import Struct, field
 
 from sereno.home.alerts import Alert, Kind
 from sereno.text.times import zoned
 from sereno.text.vocabulary import Column, Language, Priority, Result
-
-if TYPE_CHECKING:  # the notifier reads no cards, and need not load their parser
-    from sereno.board.card import Card
+lazy from sereno.board.card import Card
 
 MAX_REQUEST = 64 * 1024
 
@@ -88,10 +86,7 @@ class Subject(Summary, omit_defaults=True):
     problem: str | None = None
 
 
-S = TypeVar("S", bound=Summary)
-
-
-def summary(shape: type[S], card: "Card", since: float) -> S:
+def summary[S: Summary](shape: type[S], card: Card, since: float) -> S:
     return shape(
         card.key,
         card.title,
@@ -182,7 +177,7 @@ class Alarm(Struct, frozen=True):
     question: Asked | None
 
     @classmethod
-    def of(cls, alert: Alert, language: Language) -> "Alarm":
+    def of(cls, alert: Alert, language: Language) -> Alarm:
         asks = alert.question
         asked = Asked(asks.id, asks.card, asks.labels(language), asks.takes_text) if asks else None
         return cls(

@@ -52,7 +52,7 @@ class Defuser:
             return set()
         try:
             data = files.read_bytes(self.writer.board.absolute(path), files.MAX_NOTE_BYTES)[0]
-        except (OSError, SerenoError):
+        except OSError, SerenoError:
             return set()
         if len(data) > files.MAX_NOTE_BYTES:
             self.remarks.append(words.NOT_MADE_INERT(path=escape.printable(path), cause=words.TOO_LARGE_TO_CHECK))

@@ -134,7 +134,7 @@ class Restorer:
             try:
                 self.intents.note(change, "move", "there")
                 disk.move_within(self.vault, change.path, origin)
-            except (FileExistsError, NotADirectoryError):
+            except FileExistsError, NotADirectoryError:
                 return self._conflict(change, change.path, words.PLACE_TAKEN(path=printable(origin)), needs_copy=False)
             return None
         status, first = self._status(origin), self._saved(change.claims[0].step.before)
@@ -236,7 +236,7 @@ class Restorer:
             announce(f"{os.lstat(f'{self.vault}/{draft}').st_ino}_{os.fsencode(draft).hex()}")
             if status is None:
                 disk.move_within(self.vault, draft, path)
-        except (OSError, _SavedMeanwhile):
+        except OSError, _SavedMeanwhile:
             os.unlink(f"{self.vault}/{draft}")
             raise
         finally:
@@ -262,7 +262,7 @@ class Restorer:
                     with suppress(PermissionError):
                         os.fchmod(file.fileno(), stat.S_IMODE(content.mode))
                     os.fsync(file.fileno())
-                except (OSError, ContentLost):
+                except OSError, ContentLost:
                     os.unlink(name, dir_fd=descriptor)
                     raise
 

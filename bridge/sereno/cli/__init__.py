@@ -4,20 +4,18 @@ import gc
 import os
 import sys
 
+lazy from sereno.cli import door
+lazy from sereno.cli.app import sereno
+
 
 def main() -> None:
     if sys.platform == "win32":
         sys.exit(
             "Sereno runs on Linux and macOS. On Windows, install it under WSL: see docs/second-machine.md#windows."
         )
-    if "SERENO_RUN" in os.environ:
-        from sereno.cli import door
-
-        if sys.argv[1:] and sys.argv[1] in door.COMMANDS:
-            door.main()
+    if "SERENO_RUN" in os.environ and sys.argv[1:] and sys.argv[1] in door.COMMANDS:
+        door.main()
     gc.disable()  # a command that goes on for long turns it on again
-    from sereno.cli.app import sereno
-
     try:
         sereno(prog_name="sereno")
     except SystemExit as ending:

@@ -48,7 +48,7 @@ class Unit:
         self.file = Path.home() / f"Library/LaunchAgents/{self.label}.plist" if launchd else units / self.label
 
     @classmethod
-    def here(cls, home: Home) -> "Unit":
+    def here(cls, home: Home) -> Unit:
         name = ""
         with suppress(SerenoError):  # `down` must work with a broken config
             name = load_config(home, or_last_good=True).name

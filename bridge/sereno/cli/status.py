@@ -22,6 +22,7 @@ from sereno.home.history import History, Pause
 from sereno.text import times
 from sereno.text.times import Now, zoned
 from sereno.text.vocabulary import Column
+lazy from sereno.workspace.workspace import Workspace
 
 
 class ServiceStatus(Struct, frozen=True):
@@ -53,8 +54,6 @@ def _today(home: Home, now: float) -> tuple[dict[str, float], dict[str, Pause]]:
     """The day's charges and the paused runners. If they cannot be read, an alert says so."""
     with suppress(SerenoError, OSError):
         if home.load("format", int) != FORMAT:
-            from sereno.workspace.workspace import Workspace
-
             Workspace.open(home, unattended=True)
         history = History(home)
         return history.charges(now), history.pauses.all()

@@ -13,6 +13,8 @@ from sereno.operations.add import add as add_card
 from sereno.operations.answer import Given
 from sereno.operations.answer import answer as answer_card
 from sereno.text.catalogue import answers
+lazy from sereno.operations.claim import claim as claim_card
+lazy from sereno.workspace.state import BoardState
 
 
 def _tell(card: Card, as_json: bool) -> None:
@@ -60,9 +62,6 @@ def claim(card: str | None, agent: str, as_json: bool) -> None:
 
     With no CARD, it takes the next one that is ready. It exits 1 if it gets none.
     """
-    from sereno.operations.claim import claim as claim_card
-    from sereno.workspace.state import BoardState
-
     _tell(claim_card(BoardState(workspace(), time.time()), agent, card), as_json)
 
 

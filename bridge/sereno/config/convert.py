@@ -1,9 +1,10 @@
 """Turns the TOML that people type into the schema's types. msgspec checks each value; this forgives its spelling."""
 
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct
+lazy from msgspec import inspect
 
 from sereno.config.schema import Config, DeadAfter, Duration, Period, Runner, Size
 from sereno.errors import SerenoError, did_you_mean
@@ -11,8 +12,6 @@ from sereno.text import sizes, times
 from sereno.text.catalogue import config_errors
 from sereno.text.message import Message, Text
 from sereno.text.vocabulary import Answer, Language, squash
-
-S = TypeVar("S", bound=Struct)
 
 
 class WrongKey(SerenoError):
@@ -23,7 +22,7 @@ def must_be(key: str, expected: Text) -> WrongKey:
     return WrongKey(config_errors.MUST_BE(key=key, expected=expected))
 
 
-def section(shape: type[S], table: object, prefix: str = "") -> S:
+def section[S: Struct](shape: type[S], table: object, prefix: str = "") -> S:
     if not isinstance(table, dict):
         raise must_be(prefix[:-1], config_errors.A_SECTION(key=prefix[:-1]))
     kinds, values = shape.__annotations__, {}
@@ -53,7 +52,7 @@ def _value(kind: Any, value: Any, key: str) -> object:
         return {name: section(Runner, table, f"runners.{name}.") for name, table in value.items()}
     try:
         return msgspec.convert(_as_meant(kind, value, key), kind, strict=False)
-    except (ValueError, msgspec.ValidationError):
+    except ValueError, msgspec.ValidationError:
         raise must_be(key, _expected(kind)) from None
 
 
@@ -82,8 +81,6 @@ def _as_meant(kind: Any, value: Any, key: str) -> object:
 
 
 def _expected(kind: Any) -> Message:
-    from msgspec import inspect
-
     if kind in (Duration, Period):
         return config_errors.A_PERIOD if kind == Period else config_errors.A_DURATION
     if kind == DeadAfter:

@@ -6,6 +6,7 @@ import time
 import tomllib
 from contextlib import suppress
 from urllib.parse import urlsplit
+lazy from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
@@ -125,13 +126,11 @@ def _check_times(config: Config) -> None:
         try:
             if text:
                 read(text)
-        except (ValueError, KeyError, OSError):
+        except ValueError, KeyError, OSError:
             raise must_be(key, form) from None
 
 
 def _zone(name: str) -> object:
-    from zoneinfo import ZoneInfo
-
     return ZoneInfo(name)
 
 

@@ -35,7 +35,7 @@ class Policy(Struct, frozen=True):
     network: bool = False
 
     @classmethod
-    def of(cls, runner: Runner, config: Config, home: str) -> "Policy":
+    def of(cls, runner: Runner, config: Config, home: str) -> Policy:
         return cls(config.vault, config.board, home, tuple(map(os.path.realpath, runner.add_dirs)), runner.has_network)
 
     def access(self, path: str) -> Access:

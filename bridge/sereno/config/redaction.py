@@ -49,7 +49,7 @@ class Redactor:
         return text
 
     @classmethod
-    def of(cls, config: Config, home: Home) -> "Redactor":
+    def of(cls, config: Config, home: Home) -> Redactor:
         private = home.load("broker.json", PrivateBroker)
         password = urlsplit(config.broker.url).password or ""
         secrets = [private.password if private else "", password, unquote(password)]

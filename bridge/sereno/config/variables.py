@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
+lazy from dotenv.parser import parse_stream
+
 from sereno.config.schema import Runner
 from sereno.errors import SerenoError, cause_of
 from sereno.text.catalogue import troubles
@@ -25,8 +27,6 @@ def variables(runner: Runner, *, strict: bool = True) -> dict[str, str]:
 
 def _lines(path: str, strict: bool) -> Iterator[tuple[str, str, bool]]:
     """Each name, its value, and whether that is in single quotes."""
-    from dotenv.parser import parse_stream
-
     try:
         with open(path, encoding="utf-8-sig") as file:
             bindings = list(parse_stream(file))

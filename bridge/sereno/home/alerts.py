@@ -78,7 +78,7 @@ class ActiveAlerts(Struct, frozen=True):
     has_work: bool = False  # the board has an open card or an active schedule
 
     @classmethod
-    def load(cls, home: Home) -> "ActiveAlerts | None":
+    def load(cls, home: Home) -> ActiveAlerts | None:
         return home.load(FILE, cls)
 
 

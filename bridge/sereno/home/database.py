@@ -79,7 +79,7 @@ class Database:
         return self._connection
 
     def _open(self, path: str) -> sqlite3.Connection:
-        return sqlite3.connect(path, _BUSY_TIMEOUT, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(path, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False)
 
     def _create(self) -> None:
         """Whole or not at all, and without the side files of an earlier one that a process may still have open."""

@@ -37,7 +37,7 @@ class DelayedPushes(Struct, frozen=True):
     withdrawals: tuple[float, ...] = ()  # within a day
 
     @classmethod
-    def load(cls, home: Home) -> "DelayedPushes":
+    def load(cls, home: Home) -> DelayedPushes:
         return home.load(FILE, cls) or cls()
 
     def armed(self, now: float) -> list[str]:

@@ -4,15 +4,13 @@ import errno
 import os
 import signal
 from contextlib import suppress
-from typing import TypeVar
 
 import msgspec
+lazy from platformdirs import user_data_dir
 
 from sereno.errors import SerenoError
 from sereno.system import disk
 from sereno.system.machine import boot_id
-
-T = TypeVar("T")
 
 LOOPS = ("watcher", "dispatcher", "watchdog", "notifier")
 SERVICES = ("broker", *LOOPS)
@@ -57,14 +55,14 @@ class RecordFolder:
     def names(self, folder: str) -> list[str]:
         try:
             return sorted(os.listdir(self.path(folder)))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return []
 
-    def load(self, name: str, shape: type[T]) -> T | None:
+    def load[T](self, name: str, shape: type[T]) -> T | None:
         try:
             with open(self.path(name), "rb") as file:
                 return msgspec.json.decode(file.read(), type=shape)
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError, msgspec.DecodeError, UnicodeError):
+        except FileNotFoundError, NotADirectoryError, IsADirectoryError, msgspec.DecodeError, UnicodeError:
             return None
 
     def save(self, name: str, record: object, *, durable: bool = False) -> None:
@@ -88,11 +86,9 @@ class RecordFolder:
 
 class Home(RecordFolder):
     @classmethod
-    def find(cls) -> "Home":
+    def find(cls) -> Home:
         root = os.environ.get("SERENO_HOME")
         if not root:
-            from platformdirs import user_data_dir
-
             root = user_data_dir("sereno")
         return cls(os.path.realpath(os.path.expanduser(root)))
 

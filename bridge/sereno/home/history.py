@@ -5,7 +5,6 @@ Losing it loses the memory of old runs and the day's spending, and never a card.
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -15,11 +14,7 @@ from sereno.home.folder import Home
 from sereno.home.runs import RunnerFault, Window
 from sereno.home.tally import Tally
 from sereno.text import times
-
-if TYPE_CHECKING:  # an agent's commands never open it, and need not load SQLite
-    from sereno.home.database import Database
-
-T = TypeVar("T")
+lazy from sereno.home.database import Database
 
 KEPT_FOR = 400 * times.DAY
 MAX_INSTRUCTIONS = 16_000
@@ -122,10 +117,10 @@ create table records (kind, key, value, primary key (kind, key))
 _UPDATES = ", ".join(f"{column} = excluded.{column}" for column in RunRecord.__struct_fields__[1:])
 
 
-class Records(Generic[T]):
+class Records[T]:
     """Records of one kind, by key."""
 
-    def __init__(self, history: "History", kind: str, shape: type[T]) -> None:
+    def __init__(self, history: History, kind: str, shape: type[T]) -> None:
         self.database, self.kind, self.shape = history.database, kind, shape
 
     def all(self) -> dict[str, T]:
@@ -165,9 +160,7 @@ class History:
         self.home = home
 
     @cached_property
-    def database(self) -> "Database":
-        from sereno.home.database import Database
-
+    def database(self) -> Database:
         return Database(self.home, _SCHEMA)
 
     @property

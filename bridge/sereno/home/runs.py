@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
+lazy import shutil
 
 from msgspec import Struct, field
 
@@ -161,7 +162,7 @@ class Run(RecordFolder):
         self.job = job
 
     @classmethod
-    def at(cls, folder: str) -> "Run | None":
+    def at(cls, folder: str) -> Run | None:
         job = RecordFolder(folder).load(JOB, Job)
         return cls(folder, job) if job else None
 
@@ -176,8 +177,6 @@ class Run(RecordFolder):
 
     def clear_agents_folders(self) -> None:
         """Once the agent is dead: its door, and the files that were made for its CLI."""
-        import shutil
-
         for folder in (DOOR, CLI_FILES):
             shutil.rmtree(self.path(folder), ignore_errors=True)
 

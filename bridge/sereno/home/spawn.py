@@ -30,7 +30,7 @@ class Program(StrEnum):
     REPORT = "sereno_notifier.report.write"
 
     @classmethod
-    def of_service(cls, name: str) -> "Program":
+    def of_service(cls, name: str) -> Program:
         return cls[name.upper()]
 
 

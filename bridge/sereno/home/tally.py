@@ -18,7 +18,7 @@ class Tally(Struct, frozen=True, omit_defaults=True):
     unrecorded: bool = False  # so the counts are not known
     note: str = ""  # the path of its changes note
 
-    def __add__(self, later: "Tally") -> "Tally":
+    def __add__(self, later: Tally) -> Tally:
         return Tally(
             self.changed + later.changed,
             self.emptied + later.emptied,

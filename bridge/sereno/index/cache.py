@@ -27,7 +27,7 @@ def read(board: Board, home: Home) -> dict[str, Card]:
     try:
         with open(home.path(FILE), "rb") as file:
             maker, kept = msgspec.msgpack.decode(file.read(), type=tuple[str, list[list[Card]]])
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return {card.path: card for batch in kept for card in batch} if maker == _maker(board) else {}
 

@@ -21,6 +21,7 @@ from sereno.index.table import Cards, CardTable
 from sereno.system import disk
 from sereno.text.catalogue import flaws, troubles
 from sereno.text.vocabulary import Column, fold
+lazy from sereno.index.disk_table import DiskTable
 
 MAX_DONE_IN_MEMORY = 500
 _DATALESS = 0x40000000  # macOS: the file's content is in the cloud, and reading it would block
@@ -87,8 +88,6 @@ class Index:
 
     def sweep(self) -> list[Change]:
         if self._done_sum is None and len(self.done) > MAX_DONE_IN_MEMORY:
-            from sereno.index.disk_table import DiskTable
-
             self._done_sum = sum(hash((card.path, card.signature)) for card in self.done)
             self.done = DiskTable(self.done)
         differences = self._differences()

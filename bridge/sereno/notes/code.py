@@ -4,15 +4,12 @@ import re
 from bisect import bisect_right
 from functools import cache
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
+lazy from markdown_it import MarkdownIt
 
 from sereno.errors import Flawed
 from sereno.notes import header
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 _SPAN = re.compile(
@@ -67,7 +64,5 @@ def is_in(code: list[Code], position: int) -> bool:
 
 
 @cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
+def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")  # it gives no positions

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
-from typing import Generic, TypeVar
 
 from sereno.errors import Flaw
 from sereno.notes import header
@@ -16,9 +15,6 @@ from sereno.text.escape import clipped
 from sereno.text.message import Message, joined
 from sereno.text.vocabulary import Answer, Term
 
-Key = TypeVar("Key", bound=Term)
-Choice = TypeVar("Choice", bound=Term)
-T = TypeVar("T")
 _LINK = r"!?\[\[[^\[\]]+\]\]"
 
 
@@ -35,7 +31,7 @@ def _items(text: str) -> list[str]:
     return links if links and not re.sub(f"{_LINK}|[,; ]", "", text) else [text]
 
 
-class Fields(Generic[Key]):
+class Fields[Key: Term]:
     """A header's known fields. A bad value reads as empty, and the first one is kept as `flaw`."""
 
     def __init__(self, entries: Iterable[Entry], keys: type[Key]) -> None:
@@ -90,7 +86,7 @@ class Fields(Generic[Key]):
         typed = [tag for words in self.words(key) for tag in words.split()] + list(self.entries[key].hashtags)
         return tuple(dict.fromkeys(filter(None, (tag.strip("#[]“”‘’") for tag in typed))))
 
-    def typed(self, key: Key, convert: Callable[[str], T], expected: Message) -> T | None:
+    def typed[T](self, key: Key, convert: Callable[[str], T], expected: Message) -> T | None:
         if key not in self.entries:
             return None
         text = self.name(key).strip("[]")
@@ -106,7 +102,7 @@ class Fields(Generic[Key]):
             self.reject(key, expected)
         return None
 
-    def choice(self, key: Key, terms: type[Choice]) -> Choice | None:
+    def choice[Choice: Term](self, key: Key, terms: type[Choice]) -> Choice | None:
         if key not in self.entries:
             return None
 

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+lazy from urllib.parse import parse_qsl, unquote
 
 from msgspec import Struct
 
@@ -29,8 +30,6 @@ def target(link: str) -> str:
     found = re.fullmatch(r"!?\[[^\[\]]*\]\(<?(.+?)>?\)|file://(.+)", link) if may_hold_address else None
     if not found:
         return link
-    from urllib.parse import unquote
-
     address = found[1] or found[2]
     return address if is_url(address) else unquote(address.partition("#")[0])
 
@@ -113,8 +112,6 @@ class Vault:
         """The link that an `obsidian://` address stands for, if it opens a file of this vault."""
         if "obsidian:" not in url.lower():
             return None
-        from urllib.parse import parse_qsl, unquote
-
         address = re.sub(r"^!?\[[^\[\]]*\]\(<?(.+?)>?\)$", r"\1", url.strip(_QUOTES))
         action, _, query = re.sub(r"(?i)^obsidian://", "", address).partition("?")
         given = dict(parse_qsl(query.replace("+", "%2B")))
@@ -133,7 +130,7 @@ class Vault:
         for part in filter(None, target(link).split("/")):
             try:
                 names = [part] if os.path.isdir(f"{path}/{part}") else os.listdir(path)
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 return None
             path += "/" + next((name for name in names if fold(name) == fold(part)), part)
         return os.path.normpath(path) if os.path.isdir(path) else None

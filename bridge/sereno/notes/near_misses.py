@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+lazy from difflib import get_close_matches
 
 from sereno.errors import Flaw
 from sereno.notes import body, header
@@ -64,11 +65,10 @@ def of_ask_first(others: Iterable[Entry]) -> Flaw | None:
     """A slip in this field would let through the very work that was to be approved."""
     for entry in others:
         key = squash(entry.key)[:30]
-        if isinstance(entry.value, str) and Answer.read(entry.value) is Answer.YES:
-            from difflib import get_close_matches
-
-            if re.fullmatch(_ASKING, key) or get_close_matches(key, ("askfirst", "preguntarantes"), cutoff=0.8):
-                return Flaw(entry.line, flaws.SEEMS_TO_ASK(key=entry.key))
+        if not isinstance(entry.value, str) or Answer.read(entry.value) is not Answer.YES:
+            continue
+        if re.fullmatch(_ASKING, key) or get_close_matches(key, ("askfirst", "preguntarantes"), cutoff=0.8):
+            return Flaw(entry.line, flaws.SEEMS_TO_ASK(key=entry.key))
     return None
 
 
@@ -95,8 +95,6 @@ def _holds(word: str) -> bool:
 def _misspelt(key: str) -> bool:
     if not key.startswith(("b", "d", "is")):  # `locked` is a word of its own
         return False
-    from difflib import get_close_matches
-
     return bool(get_close_matches(key[:20], ("blocked", "bloqueada", "draft", "borrador"), cutoff=0.8))
 
 

@@ -25,7 +25,7 @@ class Changed(Struct, frozen=True):
     shared: bool
 
     @classmethod
-    def of(cls, change: Change) -> "Changed":
+    def of(cls, change: Change) -> Changed:
         return cls(
             printable(change.path), change.how, change.moved_from and printable(change.moved_from), change.shared
         )

@@ -44,7 +44,7 @@ def move(workspace: Workspace, path: str, to: str) -> str:
         for note in linking:
             try:
                 card_changed(moves.get(note, note), *_relink(workspace, relinker, note))
-            except (OSError, SerenoError):
+            except OSError, SerenoError:
                 failed.append(moves.get(note, note))
     told = f"Moved {source} to {target}. Notes whose links were updated: {len(linking) - len(failed)}."
     return printable(told + (f" These could not be updated, so say so: {', '.join(failed)}" if failed else ""))

@@ -8,6 +8,8 @@ from sereno.home.tally import Tally
 from sereno.store import room
 from sereno.text.escape import link
 from sereno.workspace.workspace import Workspace
+lazy from sereno.changes.recorder import Recorder
+lazy from sereno.operations.undo import log_on_card
 
 
 def record_late(workspace: Workspace, timeout: float) -> None:
@@ -21,9 +23,6 @@ def record_late(workspace: Workspace, timeout: float) -> None:
             elif run.has(runs.EXIT):
                 late.append(run)
     for run in late:
-        from sereno.changes.recorder import Recorder  # which the dispatcher otherwise never needs
-        from sereno.operations.undo import log_on_card
-
         recorded = Recorder(home, workspace.config, workspace.writer, run).finish(run.changed(runs.EXIT), timeout)
         if runs.live_run(home, run.job.run) is None:  # or the dispatcher has yet to tell its card
             known, tally = workspace.history.tallies.get(run.job.run) or Tally(), recorded.tally

@@ -56,7 +56,7 @@ def shown(state: BoardState, reference: str) -> Shown:
     row.waiting = _waiting(card, state)
     try:
         row.text = read_text(state.workspace.board.absolute(card.path))
-    except (OSError, Flawed):
+    except OSError, Flawed:
         row.text = ""  # `waiting` says why
     row.runs = tuple(_run(run, state.workspace.home) for run in state.history.runs_of(card.key) if run.agent)
     return row

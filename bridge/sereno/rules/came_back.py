@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+lazy from difflib import SequenceMatcher
 
 from sereno.board.card import Card, read_body
 from sereno.board.transitions import Event
@@ -91,8 +92,6 @@ def _resembles(card: Card, instructions: str, vault: str) -> bool:
 @lru_cache(64)
 def are_alike(before: str, after: str) -> bool:
     """As a text and the same with a typo mended, or with a paragraph added or taken out."""
-    from difflib import SequenceMatcher
-
     old, new = before.casefold().split()[:2000], after.casefold().split()[:2000]
     if not (old and new):
         return False

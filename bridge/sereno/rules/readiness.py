@@ -14,6 +14,8 @@ from sereno.text.catalogue import waits as reasons
 from sereno.text.escape import clipped
 from sereno.text.vocabulary import Column, Priority
 from sereno.workspace.state import BoardState
+lazy from sereno.rules import slots
+lazy from sereno.schedule.timetable import Unreadable
 
 _RANK = {priority: rank for rank, priority in enumerate(Priority)}
 
@@ -87,9 +89,6 @@ def _unusable(card: Card, state: BoardState) -> Hold | None:
 
 
 def _of_schedule(card: Card, state: BoardState) -> Hold | None:
-    from sereno.rules import slots
-    from sereno.schedule.timetable import Unreadable
-
     try:
         standing = slots.standing(card, state.schedules.get(card.key), state.now)
     except Unreadable as error:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -12,8 +11,6 @@ from sereno.schedule.phrases import Phrase
 from sereno.schedule.timetable import Cycle, Days, Part, Timetable, Unit, Unreadable
 from sereno.text.catalogue import schedule_errors
 from sereno.text.times import DAY
-
-T = TypeVar("T")
 
 
 def assemble(phrases: list[Phrase], typed: str) -> Timetable:
@@ -58,7 +55,7 @@ def _grouped(phrases: list[Phrase]) -> list[list[Phrase]]:
     return groups
 
 
-def _only(values: Iterable[T | None]) -> T | None:
+def _only[T](values: Iterable[T | None]) -> T | None:
     """The one value that is given, if any is."""
     given = list(dict.fromkeys(filter(None, values)))
     if len(given) > 1:
@@ -98,7 +95,7 @@ class _Clause:
             hour = clock.USUAL_HOURS[self.day_part]
             self.clocks = [clock.Clock(f"{hour:02}:00", hour, 0, (), is_bare=False, is_24_hours=True)]
 
-    def inherit(self, before: "_Clause") -> None:
+    def inherit(self, before: _Clause) -> None:
         """The days are named once in "weekdays in the morning at 8 and in the evening at 6"."""
         if not (self.days or self.cycle):
             self.days, self.cycle = before.days, before.cycle

@@ -36,7 +36,7 @@ class Clock(Struct, frozen=True):
     is_24_hours: bool
 
     @classmethod
-    def read(cls, tokens: str) -> "Clock":
+    def read(cls, tokens: str) -> Clock:
         figure, *rest = tokens.split()
         digits = re.findall(r"\d\d?", figure) if len(figure) == 4 and figure.isdigit() else re.findall(r"\d+", figure)
         hour, minutes = int(digits[0]), int(digits[1]) if digits[1:] else 0

@@ -40,7 +40,7 @@ def read(words: str) -> Timetable:
         next(CronSim(expression, datetime(2024, 1, 1)))
     except StopIteration:
         raise Unreadable(schedule_errors.NEVER) from None
-    except (CronSimError, ValueError):
+    except CronSimError, ValueError:
         raise Unreadable(schedule_errors.BAD_CRON) from None
     return Timetable(cron=expression)
 

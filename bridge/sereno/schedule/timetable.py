@@ -13,6 +13,7 @@ from cronsim import CronSim
 from dateutil import rrule
 from msgspec import Struct
 from msgspec.structs import replace
+lazy import tzlocal
 
 from sereno.text.catalogue import schedule_errors
 from sereno.text.message import Message
@@ -98,7 +99,7 @@ class Timetable(Struct, frozen=True):
     end: float = math.inf
 
     @classmethod
-    def every(cls, seconds: float) -> "Timetable":
+    def every(cls, seconds: float) -> Timetable:
         if not 1 <= seconds <= 366 * DAY or seconds % 1:
             raise Unreadable(schedule_errors.BAD_STEP)
         if seconds == HOUR or seconds % HOUR or DAY % seconds:
@@ -112,7 +113,7 @@ class Timetable(Struct, frozen=True):
             return self.cron.split()[-4] not in ("*", "*/2")
         return any(len({moment // 7200 for moment in part.times}) < 12 for part in self.parts)
 
-    def counted_from(self, moment: float) -> "Timetable":
+    def counted_from(self, moment: float) -> Timetable:
         """With a cycle such as "every other week" tied to the first slot that is not before `moment`."""
         if self.cycle.length == 1 or self.cycle.anchor:
             return self
@@ -172,7 +173,5 @@ def _upcoming(timetable: Timetable, moment: float, number: int, *_zone: object) 
 
 @lru_cache(4)
 def _zone(*_this_process: object) -> tzinfo:
-    import tzlocal
-
     tzlocal.reload_localzone()
     return tzlocal.get_localzone()

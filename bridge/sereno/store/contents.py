@@ -100,7 +100,7 @@ def read(store: Store, content: int) -> Iterator[bytes]:
         for (data,) in store.execute("select data from chunks where id >= ? and id < ?", _chunk_ids(content)):
             digest.update(chunk := zlib.decompress(data))
             yield chunk
-    except (zlib.error, TypeError):
+    except zlib.error, TypeError:
         raise ContentLost(words.SAVED_COPY_DAMAGED) from None
     if not is_saved:
         raise ContentLost(words.WAS_NOT_SAVED)

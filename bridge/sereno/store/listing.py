@@ -74,7 +74,7 @@ def decode(listing: bytes, contents: bytes) -> tuple[Files, dict[str, int]]:
         names = os.fsdecode(joined).split("/") if joined else []
         ids = msgspec.msgpack.decode(contents, type=list[int])
         return dict(zip(names, statuses, strict=True)), dict(zip(names, ids, strict=True))
-    except (msgspec.DecodeError, ValueError, TypeError):
+    except msgspec.DecodeError, ValueError, TypeError:
         raise StoreDamaged(words.STORE_DAMAGED) from None
 
 

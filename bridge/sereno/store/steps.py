@@ -41,7 +41,7 @@ class Step(Struct, frozen=True):
     by_sereno: bool = False  # the board's writer made the last write
 
     @classmethod
-    def from_row(cls, row: Sequence[Any]) -> "Step":
+    def from_row(cls, row: Sequence[Any]) -> Step:
         step, save, path, before, before_mode, after, after_mode, at, by_sereno = row[:9]
         return cls(
             *(step, save, os.fsdecode(path)),

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
+lazy from sereno.system.libc import last_error, libc
+
 # With ".tmp" after it, a name that Syncthing, Dropbox, Nextcloud and iCloud all leave alone.
 SCRATCH = "~syncthing~sereno"
 
@@ -20,8 +22,6 @@ _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 
 def _rename(source: str, target: str, *, swap: bool, folders: tuple[int, int] = (_HERE, _HERE)) -> bool:
     """False where the file system refuses the flag, as some network and FUSE mounts do."""
-    from sereno.system.libc import last_error, libc
-
     old, new = os.fsencode(source), os.fsencode(target)
     if sys.platform == "darwin":
         failed = libc.renameatx_np(folders[0], old, folders[1], new, 2 if swap else 4)  # RENAME_SWAP, RENAME_EXCL

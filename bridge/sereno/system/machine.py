@@ -5,6 +5,8 @@ import sys
 from contextlib import suppress
 from functools import cache
 
+lazy from sereno.system.libc import host_uuid, libc, sysctl
+
 
 def _text(path: str) -> str:
     with suppress(OSError), open(path) as file:
@@ -15,8 +17,6 @@ def _text(path: str) -> str:
 @cache
 def boot_id() -> str:
     if sys.platform == "darwin":
-        from sereno.system.libc import sysctl
-
         return sysctl(b"kern.bootsessionuuid")
     return _text("/proc/sys/kernel/random/boot_id")
 
@@ -24,15 +24,11 @@ def boot_id() -> str:
 @cache
 def machine_id() -> str:
     if sys.platform == "darwin":
-        from sereno.system.libc import host_uuid
-
         return host_uuid()
     return _text("/etc/machine-id") or os.uname().nodename
 
 
 def release_memory() -> None:
     """glibc keeps what a busy moment has freed, unless it is asked."""
-    from sereno.system.libc import libc
-
     if hasattr(libc, "malloc_trim"):
         libc.malloc_trim(0)

@@ -10,9 +10,9 @@ from sereno.text.vocabulary import Language, Term
 class Message(Struct, frozen=True, array_like=True):
     english: str
     spanish: str
-    values: "tuple[tuple[str, str | Message], ...]" = ()
+    values: tuple[tuple[str, str | Message], ...] = ()
 
-    def __call__(self, **values: object) -> "Message":
+    def __call__(self, **values: object) -> Message:
         """This sentence with its named places filled. A value is never read as a template."""
         return Message(self.english, self.spanish, tuple(zip(values, map(_as_text, values.values()), strict=True)))
 

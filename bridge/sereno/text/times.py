@@ -8,6 +8,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from sereno.text.vocabulary import unaccented
+lazy from sereno.text.dates import read_date
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -34,10 +35,10 @@ class Now(Struct, frozen=True):
     awake: float
 
     @classmethod
-    def read(cls) -> "Now":
+    def read(cls) -> Now:
         return cls(time.time(), time.monotonic())
 
-    def slept_since(self, earlier: "Now") -> float:
+    def slept_since(self, earlier: Now) -> float:
         """The wall clock gains on the awake one by just as long as the machine slept. A few seconds are no sleep."""
         gain = (self.wall - earlier.wall) - (self.awake - earlier.awake)
         return gain if earlier.wall and gain > 5 else 0.0
@@ -79,8 +80,6 @@ def moment(text: str) -> float:
     try:
         when = datetime.fromisoformat(text)
     except ValueError:
-        from sereno.text.dates import read_date
-
         when = read_date(text)
     if not 1971 <= when.year <= 2999:
         raise ValueError(text)

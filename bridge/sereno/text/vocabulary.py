@@ -32,7 +32,7 @@ class Term(StrEnum):
         term.spellings = spellings if len(spellings) > 1 else (key, *spellings)
         return term
 
-    def spelled(self, language: "Language") -> str:
+    def spelled(self, language: Language) -> str:
         return language.pick(*self.spellings[:2])
 
     @classmethod

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from sereno.board import card as cards
 from sereno.board.card import Card
@@ -12,9 +11,7 @@ from sereno.home.runs import Run
 from sereno.notes.links import note_name
 from sereno.text.vocabulary import Column, fold
 from sereno.workspace.workspace import Workspace
-
-if TYPE_CHECKING:  # an agent's commands never search, and need not load it
-    from sereno.index.scan import Index
+lazy from sereno.index.scan import Index
 
 
 class NoSuchCard(SerenoError):
@@ -56,8 +53,6 @@ def _running(workspace: Workspace) -> Iterator[Card]:
 
 
 def _search(workspace: Workspace, reference: str) -> list[Card]:
-    from sereno.index.scan import Index
-
     index = workspace.index
     found = _lookup(index, reference) if index else ()
     if index is None or not found or not all(map(workspace.writer.is_current, found)):
@@ -71,5 +66,5 @@ def _search(workspace: Workspace, reference: str) -> list[Card]:
     return still_open or [max(found, key=lambda card: card.last_change)]
 
 
-def _lookup(index: "Index", reference: str) -> tuple[Card, ...]:
+def _lookup(index: Index, reference: str) -> tuple[Card, ...]:
     return index.with_key(cards.key_of(reference)) or index.named(fold(reference)) or index.named(note_name(reference))

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -31,9 +31,7 @@ from sereno.notes.edit import Edit
 from sereno.text.catalogue import troubles
 from sereno.text.vocabulary import Column, Field, fold
 from sereno.workspace import dispatch_lock
-
-if TYPE_CHECKING:
-    from sereno.workspace.workspace import Workspace
+lazy from sereno.workspace.workspace import Workspace
 
 # How format 1 began the log line of each change of phase, and what that came to.
 _MARKS = {
@@ -78,7 +76,7 @@ class _Logged(Struct, frozen=True):
     detail: str
 
 
-def migrate(workspace: "Workspace") -> None:
+def migrate(workspace: Workspace) -> None:
     home = workspace.home
     if any(map(home.is_held_by_older_release, LOOPS)):
         raise SerenoError(troubles.OLDER_RELEASE)
@@ -103,7 +101,7 @@ def migrate(workspace: "Workspace") -> None:
     shutil.rmtree(home.path("try-now"), ignore_errors=True)
 
 
-def _read_cards(workspace: "Workspace", columns: list[Column]) -> list[Card]:
+def _read_cards(workspace: Workspace, columns: list[Column]) -> list[Card]:
     board = []
     for path, column in workspace.board.notes_in(*columns):
         with suppress(OSError, UnicodeError):
@@ -111,7 +109,7 @@ def _read_cards(workspace: "Workspace", columns: list[Column]) -> list[Card]:
     return [card for card in board if card.id]
 
 
-def _move_runs(workspace: "Workspace", key: str, card: Card | None, ledger: _Ledger) -> None:
+def _move_runs(workspace: Workspace, key: str, card: Card | None, ledger: _Ledger) -> None:
     home = workspace.home
     found = (Run.at(runs.folder_of(home, key, name)) for name in home.names(f"runs/{key}"))
     for claims, run in enumerate(sorted(filter(None, found), key=lambda each: each.job.claimed), 1):
@@ -136,7 +134,7 @@ def _move_runs(workspace: "Workspace", key: str, card: Card | None, ledger: _Led
         workspace.history.save(record, cards.read_body(workspace.config.vault, card).instructions if card else "")
 
 
-def _move_card(workspace: "Workspace", card: Card, ledger: _Ledger, ages: _Ages | None) -> None:
+def _move_card(workspace: Workspace, card: Card, ledger: _Ledger, ages: _Ages | None) -> None:
     if card.column is Column.SCHEDULED:
         words = ledger.timetables.get(card.key, card.schedule)
         if not workspace.history.schedules.has(card.key):
@@ -164,7 +162,7 @@ def _move_card(workspace: "Workspace", card: Card, ledger: _Ledger, ages: _Ages 
         workspace.writer.write(card, Edit({Field.SERENO: state_field.written(state, card.id)}))
 
 
-def _read_log(workspace: "Workspace", card: Card) -> _Logged | None:
+def _read_log(workspace: Workspace, card: Card) -> _Logged | None:
     logged = None
     for line in cards.read_body(workspace.config.vault, card).log:
         for words, (phase, outcome) in _MARKS.items() if line.who == SERENO else ():
@@ -182,7 +180,7 @@ def _read_log(workspace: "Workspace", card: Card) -> _Logged | None:
     return logged
 
 
-def _remember_close(workspace: "Workspace", card: Card, logged: _Logged) -> None:
+def _remember_close(workspace: Workspace, card: Card, logged: _Logged) -> None:
     """With the count and the time that format 1 gave its `notify` push, so that this is not sent again."""
     state, history = logged.state, workspace.history
     if state.at < workspace.writer.clock() - KEPT_FOR:
@@ -196,7 +194,7 @@ def _remember_close(workspace: "Workspace", card: Card, logged: _Logged) -> None
     history.save(record, cards.read_body(workspace.config.vault, card).instructions)
 
 
-def _move_records(workspace: "Workspace", ledger: _Ledger, ages: _Ages | None) -> None:
+def _move_records(workspace: Workspace, ledger: _Ledger, ages: _Ages | None) -> None:
     home, history = workspace.home, workspace.history
     for runner, pause in ledger.pauses.items():
         history.pauses.put(runner, msgspec.convert(pause | {"fault": RunnerFault(pause["trouble"])}, Pause))

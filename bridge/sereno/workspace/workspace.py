@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from sereno.board.contracts import ContractChecker
 from sereno.board.folders import Board
@@ -18,11 +17,10 @@ from sereno.home.history import History
 from sereno.notes.links import Vault
 from sereno.text.catalogue import troubles
 from sereno.text.message import Text, worded
-
-if TYPE_CHECKING:
-    from sereno.changes.recorder import Recorder
-    from sereno.changes.vault_store import VaultStore
-    from sereno.index.scan import Index
+lazy from sereno.changes.recorder import Recorder
+lazy from sereno.changes.vault_store import VaultStore
+lazy from sereno.index.scan import Index
+lazy from sereno.workspace.migration import migrate
 
 
 class Workspace:
@@ -41,13 +39,11 @@ class Workspace:
         self.recorder: Recorder | None = None  # lent by the keeper of a run that is recorded
 
     @property
-    def store(self) -> "VaultStore":
-        from sereno.changes.vault_store import VaultStore
-
+    def store(self) -> VaultStore:
         return VaultStore(self.home, self.board, self.config.history)
 
     @classmethod
-    def open(cls, home: Home, *, unattended: bool = False) -> "Workspace":
+    def open(cls, home: Home, *, unattended: bool = False) -> Workspace:
         unattended |= inside_run()
         workspace = cls(home, load_config(home, or_last_good=unattended))
         workspace.require_board()
@@ -67,6 +63,4 @@ class Workspace:
 
     def require_current_format(self) -> None:
         if self.home.load("format", int) != FORMAT and not inside_run():
-            from sereno.workspace.migration import migrate
-
             migrate(self)

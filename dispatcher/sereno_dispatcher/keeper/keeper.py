@@ -33,6 +33,8 @@ from sereno_dispatcher.keeper.saving import save_vault
 from sereno_dispatcher.keeper.transcript import STDERR, STDOUT, Transcript
 from sereno_dispatcher.runners.adapter import Start, Stream
 from sereno_dispatcher.runners.kinds import ADAPTERS
+lazy from sereno_dispatcher.keeper import kill
+lazy from sereno_dispatcher.keeper.kill import Descendants
 
 SUMMARY_TIME = 120.0  # for a model to write its summary after its verdict
 _GLANCE = 0.2
@@ -146,8 +148,6 @@ class Keeper:
         return Exit(agent.poll(), cause, seconds, self.transcript.last_words(), not dead)
 
     def _follower(self, agent: int) -> Callable[[], None]:
-        from sereno_dispatcher.keeper.kill import Descendants
-
         descendants, last = Descendants(self.run, agent), -_GLANCE
 
         def follow() -> None:
@@ -234,8 +234,6 @@ class Keeper:
         # Every orphan of the run becomes this process's child, so no children means no survivors.
         dead = adopts and agent.returncode is not None and not _has_children()
         if not dead:
-            from sereno_dispatcher.keeper import kill
-
             dead = kill.end_all(self.run, min(self.job.grace, kill.KILL_AFTER), descendants=True)
         deadline = time.monotonic() + 2
         while self.pipes and self._relay(0) and time.monotonic() < deadline:

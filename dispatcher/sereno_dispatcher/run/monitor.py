@@ -28,6 +28,7 @@ from sereno.workspace.remember import change_without_run
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
 from sereno_dispatcher.run.start import job_for
+lazy from sereno_dispatcher.run.lost_keeper import end_without_keeper
 
 
 def card_of(run: Run, state: BoardState) -> Card | None:
@@ -72,8 +73,6 @@ class ExitWaiter:
         with suppress(OSError), disk.opened(run.path(runs.LOCK)) as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)
         if (exit := run.load(runs.EXIT, Exit)) is None:
-            from sereno_dispatcher.run.lost_keeper import end_without_keeper  # which most days is never needed
-
             exit = end_without_keeper(run, self.home)
         self._exits[run.job.run] = exit
         self.wake()

@@ -76,7 +76,7 @@ def with_offer(push: Push, offer: Offer, replying: Replying, language: Language)
     if replying is Replying.BY_BUTTON:
         if any(len(label) > _LONGEST_LABEL for label in labels):  # the text lists them whole, by number
             labels = tuple(clipped(f"{number}. {label}", _LONGEST_LABEL) for number, label in enumerate(labels, 1))
-        buttons = tuple(map(Button, labels, offer.tokens))
+        buttons = tuple(map(Button, labels, offer.tokens, strict=True))
         return replace(push, buttons=buttons, advice="" if question.takes_numbers else push.advice)
     if not question.takes_numbers:
         how = pushes.REPLY_IN_WORDS(retry=Choice.RETRY, cancel=Choice.CANCEL)

@@ -65,7 +65,7 @@ class Push(Struct, frozen=True):
 
         return naming(bisect_right(range(1, len(others) + 1), limit, key=lambda count: size(naming(count))))
 
-    def plainer(self, board: str, advice: str) -> tuple["Push", "Push"]:
+    def plainer(self, board: str, advice: str) -> tuple[Push, Push]:
         """For a destination that has refused this: only the names; and then nothing that came from a card."""
         names = [Entry(clipped(entry.name or self.title, 60), "…") for entry in self.entries[:5]]
         names += [Entry("…", self.more.format(len(self.entries) - 5))] * (len(self.entries) > 5)

@@ -16,6 +16,7 @@ from sereno.text.vocabulary import Folder
 from sereno_notifier.push.endpoints import Endpoint
 from sereno_notifier.push.failure import Cause, Failure
 from sereno_notifier.push.message import Push
+lazy from sereno.workspace.workspace import Workspace
 
 TIMEOUT = 45.0
 UNKNOWN_URL = "apprise does not understand its URL"
@@ -53,8 +54,6 @@ def send(url: str, message: Push) -> Failure | None:
 
 def note_down(context: ServiceContext, message: Push) -> None:
     """One note a day, so that it never outgrows a note's limit. The watchdog has already told the terminal."""
-    from sereno.workspace.workspace import Workspace
-
     if context.config.is_sentinel:
         return
     workspace, now = Workspace(context.home, context.config), context.clock()

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -21,9 +20,7 @@ from sereno_notifier.push.destination import unreachable_id
 from sereno_notifier.push.endpoints import Endpoint, Telegram
 from sereno_notifier.push.failure import Cause
 from sereno_notifier.push.send import endpoints
-
-if TYPE_CHECKING:  # without replies, the notifier need not load an HTTP client
-    from sereno_notifier.replies.follower import Follower
+lazy from sereno_notifier.replies.follower import Follower
 
 
 class Listener:
@@ -68,11 +65,9 @@ class Listener:
             follower.stop()
 
     def _start(self) -> None:
-        from sereno_notifier.replies.follower import Follower
-
         try:
             found = {url: each for url, each in zip(self.urls, endpoints(self.urls), strict=True) if each}
-        except (OSError, subprocess.SubprocessError):
+        except OSError, subprocess.SubprocessError:
             self._is_unread = True
             return
         by_address = {

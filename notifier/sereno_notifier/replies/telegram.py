@@ -1,7 +1,6 @@
 """Polls a Telegram bot for what its owner types. A reply waits there for a day, where a button's tap would not."""
 
 from collections.abc import Iterator
-from typing import Generic, TypeVar
 
 import msgspec
 import requests
@@ -17,8 +16,6 @@ from sereno_notifier.push import offers
 from sereno_notifier.push.compose import REFERENCE
 from sereno_notifier.push.endpoints import Telegram
 
-T = TypeVar("T")
-
 _LONGEST_POLL = 50
 
 
@@ -33,7 +30,7 @@ class Typed(Struct, frozen=True):
     chat: Party
     sender: Party | None = field(default=None, name="from")
     text: str = ""
-    reply_to_message: "Typed | None" = None
+    reply_to_message: Typed | None = None
 
 
 class Update(Struct, frozen=True):
@@ -41,11 +38,11 @@ class Update(Struct, frozen=True):
     message: Typed | None = None
 
 
-class _Response(Struct, Generic[T]):
+class _Response[T](Struct):
     result: T
 
 
-def call(bot: Telegram, method: str, shape: type[T], **parameters: object) -> T:
+def call[T](bot: Telegram, method: str, shape: type[T], **parameters: object) -> T:
     response = requests.post(
         f"{bot.address}/{method}", json=parameters, verify=bot.verify, timeout=(10, _LONGEST_POLL + 15)
     )

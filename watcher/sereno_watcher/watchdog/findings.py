@@ -23,6 +23,7 @@ from sereno.text.escape import short_hash
 from sereno.text.message import Text
 from sereno.text.vocabulary import Column, Result
 from sereno.workspace.state import BoardState
+lazy from sereno.rules.slots import standing
 
 # The awake seconds since a moment. Sleep is nobody's fault.
 Awake = Callable[[float], float]
@@ -138,8 +139,6 @@ def _silent(card: Card, state: BoardState, awake: Awake) -> Iterator[Finding]:
 
 
 def _missed(schedule: Card, state: BoardState, awake: Awake) -> Iterator[Finding]:
-    from sereno.rules.slots import standing
-
     slot = standing(schedule, state.schedules.get(schedule.key), state.now).next_slot
     if awake(slot) >= state.workspace.config.watchdog.heartbeat_cold:
         yield Finding(about(schedule, Kind.MISSED, pushes.MISSED_SLOT(time=times.minute(slot)), state), Delay.A_PASS)

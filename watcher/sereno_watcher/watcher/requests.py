@@ -29,6 +29,7 @@ from sereno.service.loop import ServiceContext, Wakeup
 from sereno.text.catalogue import answers, changes, log_lines
 from sereno.workspace.find_card import find_card
 from sereno.workspace.workspace import Workspace
+lazy from sereno.operations import undo
 
 REMEMBERED = 1000
 
@@ -137,8 +138,6 @@ class Requests:
 
     def _undo(self, asked: Undo) -> Card:
         """What has to wait for a run, or takes long, is left to the dispatcher."""
-        from sereno.operations import undo
-
         workspace, card = self.workspace, find_card(self.workspace, asked.card)
         request = undo.ask(workspace, card, asked.paths, changes.BY_BUS)
         with undo_requests.taken(workspace.home, request) as is_ours:

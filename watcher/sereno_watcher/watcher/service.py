@@ -8,7 +8,7 @@ from itertools import chain
 from sereno.board.card import Card, read_body
 from sereno.board.folders import count_by_column
 from sereno.bus.client import Mirror
-from sereno.bus.topics import Counts, Event, EventType, S, Subject, Summary, summary
+from sereno.bus.topics import Counts, Event, EventType, Subject, Summary, summary
 from sereno.index.scan import Change
 from sereno.notes.body import SERENO
 from sereno.rules.readiness import why_waiting
@@ -85,7 +85,7 @@ class Watcher:
             return None
         return self._summary(Summary, card)
 
-    def _summary(self, shape: type[S], card: Card) -> S:
+    def _summary[S: Summary](self, shape: type[S], card: Card) -> S:
         made, redact = summary(shape, card, self.state.ages.since(card)), self.context.redact
         made.reason, made.outputs = made.reason and redact(made.reason), tuple(map(redact, made.outputs))
         made.inputs, made.after = tuple(map(redact, made.inputs)), tuple(map(redact, made.after))
