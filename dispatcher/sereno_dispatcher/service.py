@@ -2,13 +2,17 @@
 
 import math
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from sereno.board.card import Card
 from sereno.board.phases import Phase
+from sereno.board.transitions import Event
 from sereno.board.write_limit import WriteLimit
 from sereno.errors import BoardUnavailable, HistoryUnavailable, SerenoError, explain
+from sereno.home.watched import Watched
+from sereno.operations.pause import follow_note
 from sereno.rules.readiness import in_turn, why_waiting
 from sereno.rules.waits import Wait
 from sereno.service.loop import ServiceContext, Wakeup, serve
@@ -19,7 +23,7 @@ from sereno.text.vocabulary import Column
 from sereno.workspace import dispatch_lock
 from sereno.workspace.state import BoardState, Remarks
 from sereno.workspace.workspace import Workspace
-from sereno_dispatcher import manual_edits, phone_replies, retention, schedules
+from sereno_dispatcher import archiving, manual_edits, phone_replies, retention
 from sereno_dispatcher.keeper.fork_client import ForkServer
 from sereno_dispatcher.pauses import Pauses
 from sereno_dispatcher.run import monitor
@@ -27,7 +31,10 @@ from sereno_dispatcher.run.finish import DeadRun
 from sereno_dispatcher.run.monitor import ExitWaiter
 from sereno_dispatcher.run.start import start_run
 from sereno_dispatcher.runners.door_programs import provide_sereno
+from sereno_dispatcher.schedules import slots, triggers
 from sereno_dispatcher.undoing import Undoing
+
+_ARCHIVING_SLICE, _MOST_ARCHIVED = 1.0, 2000  # seconds and cards, in one pass
 
 
 class Dispatcher:
@@ -45,6 +52,7 @@ class Dispatcher:
         self._changed: set[str] = set()
         self._due = math.inf
         self._pruned = ""
+        self._archived, self._started = 0.0, context.clock()
         self._last_pass = Now(0, 0)
         self._remarks = Remarks()
         self._logged: dict[str, str] = {}
@@ -74,6 +82,8 @@ class Dispatcher:
             self._remarks.errors.clear()
         self._due = math.inf if thorough else self._due
         self.look(wakeup.paths(self.context.topics))
+        if thorough:
+            self._follow_pause()
         if wakeup.sweep:
             self.pauses.reconsider_pauses(self.state.now)
             phone_replies.take_all(self.workspace, self.context.log)
@@ -82,7 +92,7 @@ class Dispatcher:
         if self.undoing.step(self.state.now, sweep=wakeup.sweep):
             self._has_come(self.state.now + 0.05)
         self._judge_arrivals()
-        self._tend_schedules()
+        self._tend_schedules(thorough)
         self._start_ready(thorough)
         if wakeup.sweep:
             self._tidy()
@@ -129,6 +139,11 @@ class Dispatcher:
                     self._has_come(state.settles_at(held))
         self.pauses.resume_working(state)
 
+    def _follow_pause(self) -> None:
+        follow_note(self.workspace, self.state.pause_note, self.state.now)
+        self.look()
+        self._has_come(self.state.pause_note.ends)
+
     def _changed_cards(self) -> list[Card]:
         return [card for path in self._changed if (card := self.state.index.get(path))]
 
@@ -141,18 +156,34 @@ class Dispatcher:
                     if writer.is_current(card):
                         manual_edits.close_arrival(card, state)
 
-    def _tend_schedules(self) -> None:
+    def _tend_schedules(self, thorough: bool) -> None:
         """All that are due get their copies before any is started, so a chain runs in order after a sleep."""
         state = self.state
+        if thorough:
+            triggers.end_promises(state)
         for schedule in state.index.in_column(Column.SCHEDULED):
             if self._has_come(state.settles_at(schedule)):
                 with self._isolated(schedule.path):
-                    hold = why_waiting(schedule, state)
-                    self._due = min(self._due, hold.until if hold else math.inf)
-                    if self.workspace.writer.is_current(schedule):
-                        schedules.tend(schedule, hold, state)
+                    self._tend(schedule)
         if self.workspace.writer.touched:
             self.look()
+
+    def _tend(self, schedule: Card) -> None:
+        state, writer = self.state, self.workspace.writer
+        hold = why_waiting(schedule, state)
+        wait, self._due = hold.wait if hold else None, min(self._due, hold.until if hold else math.inf)
+        if not writer.is_current(schedule):
+            return
+        if hold and hold.event is Event.UNBLOCKED:
+            manual_edits.answer(schedule, hold, hold.event, state)
+            return
+        if schedule.watch and wait in (None, Wait.NOTES, Wait.EARLY, Wait.BOARD_PAUSED):
+            schedule = triggers.begin_watching(schedule, state, self._started)
+        slots.tend(schedule, hold, state)
+        if wait is Wait.NOTES:
+            firing = triggers.Firing(schedule, state)
+            firing.for_each_note()
+            self._due = min(self._due, firing.due)
 
     def _start_ready(self, thorough: bool) -> None:
         """With every worker busy, only a card that has changed can need anything before the next sweep."""
@@ -202,7 +233,8 @@ class Dispatcher:
         board = self.workspace.board
         with suppress(OSError):  # git takes an empty folder away, and cards must have somewhere to be dropped
             os.mkdir(board.absolute(board.folder(Column.PENDING)))
-        schedules.note_removals(state)
+        slots.note_removals(state)
+        triggers.forget_removed(state)
         self._logged = dict(self._remarks.errors)
         if self._has_room():
             self.pauses.drop_idle_pauses(state)
@@ -210,6 +242,21 @@ class Dispatcher:
             self._pruned = times.day(state.now)
             retention.prune(self.context.home, state.now)
             state.history.prune(state.now)
+            Watched(state.history).prune(state.now)
+        if abs(state.now - self._archived) >= times.HOUR:
+            self._archive()
+
+    def _archive(self) -> None:
+        """A few at each sweep, so that a large backlog holds up no run."""
+        state, deadline = self.state, time.monotonic() + _ARCHIVING_SLICE
+        due = archiving.old_cards(state, _MOST_ARCHIVED)
+        is_through = len(due) < _MOST_ARCHIVED
+        for card in due:
+            if time.monotonic() > deadline:
+                return
+            with self._isolated(card.path):
+                archiving.archive(card, state)
+        self._archived = state.now if is_through else self._archived
 
     @contextmanager
     def _isolated(self, path: str) -> Iterator[None]:

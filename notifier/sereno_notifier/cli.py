@@ -23,16 +23,18 @@ from sereno.workspace.workspace import Workspace
 from sereno_notifier.push.failure import Cause
 from sereno_notifier.push.message import Entry, Push
 from sereno_notifier.push.send import check, send
-from sereno_notifier.report.write import Report
+from sereno_notifier.report.night import Report
+from sereno_notifier.report.totals import totals
 lazy from sereno.config.edit import editing
 
 
 @click.command()
-def report() -> None:
+@click.option("--days", type=click.IntRange(1, 400), help="Add runs, failures and cost over so many days.")
+def report(days: int | None) -> None:
     """Tell the last 24 hours."""
     now = time.time()
-    workspace = Workspace.open(Home.find())
-    text = Report(workspace, now - DAY, now).markdown()
+    night = Report(Workspace.open(Home.find()), now - DAY, now)
+    text = night.markdown(with_chart=not sys.stdout.isatty()) + (totals(night.overview, days) if days else "")
     if sys.stdout.isatty():
         Console().print(Markdown(text))
     else:

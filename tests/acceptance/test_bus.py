@@ -237,6 +237,7 @@ def test_home_assistant_finds_sensors_that_real_topics_feed(world, owned):
         "running": 0,
         "done": 0,
         "blocked": 1,
+        "pause": False,
         "cost_today": 0,
         "problem": True,
     }

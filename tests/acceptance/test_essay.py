@@ -64,8 +64,8 @@ def test_a_card_that_fails_twice_gets_no_third_run_and_one_alert(board, phone):
     assert len(phone.pushes) == 1
     assert "intentos: 2" in board.text("Criba")
     report = board.sereno("report").stdout
-    assert "[[Criba]] fallida: salida 1: la entrada no existe" in report
-    assert "[[Criba]] (agotada, desde " in report
+    assert "[[Criba]] ha agotado sus intentos: salida 1: la entrada no existe" in report
+    assert "[[Criba]] falló (" in report
 
 
 def test_an_article_with_no_header_is_caught_on_the_first_night(board, phone):

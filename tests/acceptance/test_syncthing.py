@@ -33,7 +33,7 @@ def phone_board(world, owned):
         (world.folder("pending") / str(number)).mkdir()
     world.up()
     pair = owned(Pair(PROGRAM, world.root, world.vault, world.root / "Phone"))
-    world.until((world.root / "Phone/Board/pending/29").exists, 60)
+    world.until(lambda: len(list(world.root.glob("Phone/Board/pending/*/"))) == 30, 60)
     return pair, world.root / "Phone/Board"
 
 
@@ -106,3 +106,16 @@ def test_ordinary_use_holds_no_card(world, phone_board):
     run_again(0)
     world.until(lambda: errands(world)["Errand0"] == 2 and not world.json("list"), 150)
     assert errands(world) == {f"Errand{number}": 1 + (number == 0) for number in range(10)}
+
+
+def test_the_live_view_reaches_the_phone_and_causes_no_conflict(world, phone_board):
+    """Also when the phone has been offline, and has meanwhile paused the board."""
+    pair, board = phone_board
+    world.sereno("pause")
+    world.sereno("resume")
+    script = [(2 * number, world.sereno, "add", f"Card {number}") for number in range(20)]
+    pause = (board / "Pause.md").write_text, "---\npaused: true\n---\n"
+    play(world, [*script, (25, pair.set_online, False), (45, *pause), (55, pair.set_online, True)], 56)
+    world.until(lambda: "the board is paused" in (board / "Now.md").read_text(), 120)
+    assert (board / "Now.md").read_text() == (world.board / "Now.md").read_text()
+    assert [*board.glob("*conflict*"), *world.board.glob("*conflict*")] == []

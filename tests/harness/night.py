@@ -14,6 +14,7 @@ from sereno.text.times import Now
 from sereno_dispatcher.service import Dispatcher
 from sereno_notifier.service import Notifier
 from sereno_watcher.watchdog.service import Watchdog
+from sereno_watcher.watcher.service import Watcher
 
 
 class Night:
@@ -56,6 +57,20 @@ class Night:
             heartbeats.write(self.home, name, Beat(0, boot_id(), self.now, self.now.awake, cut_off=cut_off))
         self.service(Watchdog).step(self.now, Wakeup())
         return list(self.service(Watchdog).tracker.active.values())
+
+    def listen(self):
+        """One pass of the watcher, which finds by its sweep what it has not heard."""
+        watcher = self.service(Watcher)
+        watcher.step(self.now, Wakeup())
+        watcher.folders.step(self.now, None)
+
+    def tend(self, seconds=1):
+        """The watcher and the dispatcher see what has been saved, and again once that much time has passed."""
+        for wait in (seconds, 0):
+            self.listen()
+            self.dispatch()
+            self.passes(wait)
+        self.listen()
 
     def notify(self):
         notifier = self.service(Notifier)

@@ -49,7 +49,7 @@ def test_losing_it_in_the_middle_of_a_run_loses_no_card_and_repeats_no_work(worl
         ["Closed", "Long", "Next"],
     )
     assert [run["outcome"] for run in world.json("show", "Long")["runs"]] == ["done"]
-    assert "[[Closed]] done" in world.sereno("report").stdout
+    assert "[[Closed]] finished" in world.sereno("report").stdout
     assert {alert.title for alert in night.watch()} == {"Blocked", *["history.db"] * (fate != "deleted")}
 
 

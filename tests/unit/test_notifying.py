@@ -155,10 +155,12 @@ def test_a_healthy_week_sends_only_reports_one_notice_of_a_draft_and_one_a_day_o
         "Inbox (keeps finding nothing)": 6,
     }
     assert len([title for title in world.titles("done") if title.startswith("Write")]) == 7
-    report = (world.folder("reports") / "2030-01-12.md").read_text()
-    assert "[[Write]] (daily 02:00): slots 1, copies 1, closed 1" in report
-    assert "2030-01-11 23:00 → 2030-01-12 06:00 (7 h): the machine slept" in report
-    assert "[[Write 2030-01-12 0200]] done: [[out-" in report
+    report = (world.folder("reports") / "Report 2030-01-12.md").read_text()
+    assert "Every copy that was due was made by [[Sift]], [[Write]]." in report
+    assert "[[Inbox]] made a copy for 35 of its 48 slots. Slots missed: 13, " in report
+    assert "The machine slept from 2030-01-11 23:00 to 06:00 (7 h)." in report
+    assert "[[Write 2030-01-12 0200]] finished (06:00, 0 s). See [[out-" in report
+    assert report.count("[[Inbox]] ran 3") == 1
 
 
 def test_typing_in_a_long_blocked_card_and_answering_it_sends_nothing_more(world, phone, night_of):

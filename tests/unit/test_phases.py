@@ -238,4 +238,4 @@ def test_a_card_that_is_read_between_its_last_failure_and_its_move_is_announced_
     night.dispatch()
     world.drag("Card", "running")
     written = world.read("Card")
-    assert "exhausted" in types_of(Change(replace(written, blocked=False), written))
+    assert "exhausted" in types_of(Change(replace(written, blocked=False), written), is_archived=False)

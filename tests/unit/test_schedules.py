@@ -178,7 +178,7 @@ def test_the_next_report_tells_of_a_deleted_schedule_and_not_of_a_renamed_or_bro
     world.path("Renamed").rename(world.folder("scheduled") / "New.md")
     world.edit("Broken", "schedule:", "a: b: c\nschedule:")
     night.dispatch()
-    assert re.findall(r"\*\*(\w+)\*\* .* was deleted", world.sereno("report").stdout) == ["Deleted"]
+    assert re.findall(r"\*\*(\w+)\*\* was deleted", world.sereno("report").stdout) == ["Deleted"]
 
 
 @pytest.mark.parametrize(("words", "hours"), [("every 30m", 0.5), ("daily 09:00", 24 + 9)])

@@ -52,6 +52,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     after: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
     schedule: str = ""
+    watch: tuple[str, ...] = ()
     notify: bool = False
     blocked: bool = False
     reason: str = ""
@@ -155,8 +156,7 @@ class Card(Struct, frozen=True, array_like=True, gc=False):
     @property
     def copy_of(self) -> tuple[str, int] | None:
         """The key of the schedule that made this card, and the slot."""
-        found = _COPY_ID.fullmatch(self.id) if "--" in self.id else None
-        return (found[1], int(found[2])) if found else None
+        return origin_of(self.id)
 
     @property
     def slot(self) -> int:
@@ -169,6 +169,12 @@ def is_own_write(mtime_ns: int) -> bool:
 
 def copy_id(schedule: Card, slot: float) -> str:
     return f"{schedule.key}--{int(slot)}"
+
+
+def origin_of(card_id: str) -> tuple[str, int] | None:
+    """What `copy_id` was given, if this is the id of a copy."""
+    found = _COPY_ID.fullmatch(card_id) if "--" in card_id else None
+    return (found[1], int(found[2])) if found else None
 
 
 def new_id() -> str:
@@ -245,6 +251,7 @@ def _with_fields(card: Card, values: Fields[Field]) -> Card:
         after=values.links(Field.AFTER),
         inputs=values.links(Field.INPUTS),
         schedule=",".join(values.links(Field.SCHEDULE)),
+        watch=values.links(Field.WATCH),
         notify=values.flag(Field.NOTIFY),
         blocked=bool(blocked),
         reason="; ".join(values.links(Field.REASON)) or (blocked if " " in blocked else ""),

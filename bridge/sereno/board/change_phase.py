@@ -115,7 +115,8 @@ def _next_state(card: Card, step: Step, happening: Happening, now: float) -> Sta
     before, job, asking = card.state or State(step.phase), happening.job, happening.asking
     if happening.as_new_card:
         before = State(step.phase)
-    asks = step.phase in (*STOPPED, Phase.ASKING) and happening.event is not Event.TICKED
+    is_stopped = step.phase in (*STOPPED, Phase.ASKING) and happening.event is not Event.TICKED
+    asks = is_stopped or asking.asks is Asks.NOTES
     kept = State(
         step.phase,
         suffix=before.suffix,

@@ -1,13 +1,14 @@
 """Where a board keeps what. Paths are relative to the vault, with forward slashes."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 
 from sereno.errors import BoardUnavailable, cause_of
 from sereno.system import disk
 from sereno.text.catalogue import troubles
-from sereno.text.vocabulary import Column, Folder, Language
+from sereno.text.vocabulary import BoardNote, Column, Folder, Language
 
 
 def is_note(name: str) -> bool:
@@ -66,6 +67,12 @@ class Board:
         there = self.folders_of(role)
         return there[0] if there and spelled not in there else spelled
 
+    def note(self, role: BoardNote) -> str:
+        """Its path: as the board already spells it, else in the board's language."""
+        spelled = f"{role.spelled(self.language)}.md"
+        there = [name for name in os.listdir(self.root) if is_note(name) and BoardNote.read(name[:-3]) is role]
+        return f"{self.name}/{min(there) if there and spelled not in there else spelled}"
+
     def column_of(self, path: str) -> Column | None:
         """The column of a card at `path`, or None if no card could be there."""
         folder, _, rest = path.removeprefix(self.name + "/").partition("/")
@@ -73,5 +80,12 @@ class Board:
             return None
         return Column.read(folder) if is_note(rest.rpartition("/")[2]) else None
 
+    def role_of(self, path: str) -> Column | Folder | None:
+        """Of the board's folder that `path` is, or lies in."""
+        name = path.removeprefix(self.name + "/").partition("/")[0]
+        return Column.read(name) or Folder.read(name) if path.startswith(self.name + "/") else None
+
     def within_column(self, path: str) -> str:
-        return path.removeprefix(self.name + "/").partition("/")[2]
+        """For an archived card, within its month."""
+        rest = path.removeprefix(self.name + "/").partition("/")[2]
+        return re.sub(r"^\d{4}-\d\d/", "", rest) if self.role_of(path) is Folder.ARCHIVE else rest

@@ -23,6 +23,7 @@ DEFAULT_RUNNER = "claude"
 
 
 class ProfileField(Term):
+    DRAFT = "draft", "borrador"
     RUNNER = "runner", "ejecutor"
     MODEL = "model", "modelo"
     TAGS = "tags", "tags", "tags", "tag"
@@ -41,6 +42,7 @@ class Rerun(Term):
 
 
 class Profile(NamedNote, frozen=True):
+    is_draft: bool = False
     runner: str = DEFAULT_RUNNER
     model: str = ""
     tags: tuple[str, ...] = ()
@@ -116,6 +118,8 @@ class Profiles:
         profile = self.profile_named(name)
         if profile is None:
             raise Unroutable(self.no_such_profile(name))
+        if profile.is_draft:
+            raise Unroutable(flaws.DRAFT_PROFILE(path=profile.path))
         if profile.flaw:
             raise Unroutable(flaws.BAD_PROFILE(path=profile.path, cause=profile.flaw.message))
         return profile
@@ -133,6 +137,8 @@ class Profiles:
         return matches[0] if len(matches) == 1 else ""
 
     def _profile(self, bare: Profile, values: Fields[ProfileField]) -> Profile:
+        if values.flag(ProfileField.DRAFT):  # it may name a runner that is not there yet
+            return replace(bare, is_draft=True, runner="")
         runners = {fold(name): name for name in self.config.runners}
         runner = runners.get(fold(values.name(ProfileField.RUNNER)) or DEFAULT_RUNNER, "")
         if not runner:

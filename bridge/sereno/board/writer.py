@@ -148,6 +148,15 @@ class BoardWriter:
                     os.rmdir(os.path.dirname(source))
             return self.reread(replace(card, path=path, column=column))
 
+    def archive(self, card: Card, month: str) -> str:
+        """Returns its new path."""
+        with self.locked():
+            self.touched.add(card.path)
+            return self._place(self.board.absolute(card.path), self.archive_path(card, month))
+
+    def archive_path(self, card: Card, month: str) -> str:
+        return f"{self.board.folder(Folder.ARCHIVE)}/{month}/{self.board.within_column(card.path)}"
+
     def create(self, path: str, text: str) -> str:
         """Make a file, whole or not at all. Returns its path, which has a suffix if the name was taken."""
         with self.locked():

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct, field
 
@@ -59,6 +59,7 @@ class Summary(Struct, gc=False):
     after: tuple[str, ...]
     inputs: tuple[str, ...]
     schedule: str | None
+    watch: tuple[str, ...]
     notify: bool
     ask_first: bool
     blocked: bool
@@ -100,6 +101,7 @@ def summary[S: Summary](shape: type[S], card: Card, since: float) -> S:
         card.after,
         card.inputs,
         card.schedule or None,
+        card.watch,
         card.notify,
         card.ask_first,
         card.blocked,
@@ -119,6 +121,7 @@ class EventType(StrEnum):
     CHANGED = "changed"
     MOVED = "moved"
     DELETED = "deleted"
+    ARCHIVED = "archived"
     CLAIMED = "claimed"
     LOGGED = "logged"
     BLOCKED = "blocked"
@@ -193,11 +196,13 @@ class Alarm(Struct, frozen=True):
 
 
 class Health(Struct, frozen=True):
-    """Whether any alert is active, and the day's estimated cost in US dollars."""
+    """Whether any alert is active, the day's estimated cost in US dollars, and whether the board is paused."""
 
     problem: bool
     alerts: int
     cost_today: float
+    paused: bool
+    paused_until: datetime | None
 
 
 Transaction = str | int | None
@@ -243,12 +248,23 @@ class Undo(Request, frozen=True):
     paths: tuple[str, ...] = ()
 
 
-AnyRequest = Add | Answer | Retry | Block | Undo
-REQUESTS: dict[str, type[AnyRequest]] = {"add": Add, "answer": Answer, "retry": Retry, "block": Block, "undo": Undo}
+class Pause(Request, frozen=True):
+    """Pause the board, until a date, a time or for a length of time if given. A switch resumes with `paused: false`."""
+
+    until: str | None = None
+    paused: bool = True
+
+
+class Resume(Request, frozen=True):
+    """End the board's pause."""
+
+
+AnyRequest = Add | Answer | Retry | Block | Undo | Pause | Resume
+REQUESTS: dict[str, type[AnyRequest]] = {shape.__name__.lower(): shape for shape in get_args(AnyRequest)}
 
 
 class Response(Struct, frozen=True):
-    """The answer to a request: the card, or the error."""
+    """The answer to a request: the card, if it was about one, or the error."""
 
     status: Literal["ok", "error"]
     transaction: Transaction

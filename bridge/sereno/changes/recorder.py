@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from sereno.board import card as cards
 from sereno.board.writer import BoardWriter
 from sereno.changes import claims, stubs, telling
-from sereno.changes.change import Claim, How, changes_from
+from sereno.changes.change import Change, Claim, How, changes_from
 from sereno.changes.claims import ANYWHERE
 from sereno.changes.inert import Defuser
 from sereno.changes.vault_store import VaultStore
@@ -20,13 +20,13 @@ from sereno.config.schema import Config, Runner
 from sereno.errors import StoreUnavailable
 from sereno.home import runs
 from sereno.home.folder import Home
-from sereno.home.runs import Recorded, Run, Verdict
+from sereno.home.runs import Recorded, Run, Verdict, Written
 from sereno.home.tally import Tally
 from sereno.notes.files import MAX_CARD_BYTES
 from sereno.notes.links import Vault
 from sereno.store import contents, database, room, steps
 from sereno.store.database import Store, StoreDamaged
-from sereno.store.save import Progress
+from sereno.store.save import Progress, is_note
 from sereno.store.steps import Step, Version
 from sereno.text import escape
 from sereno.text.catalogue import changes as words
@@ -38,6 +38,7 @@ StubsFor = Callable[[list[str]], Iterable[str]]  # from the protected paths, whe
 TRASH_CALL = "trash"  # begins the name of each call of that tool
 
 _MAX_WORDS = 64 * 1024
+_OWNERS_PARTS = ("digest", "schedule", "watch", "profile", "draft")  # of a schedule
 # What other programs drop in a vault, and Sereno itself.
 _LITTER = (TRASH, ".DS_Store", "._", ".syncthing.", ".stversions", ".stfolder")
 
@@ -149,7 +150,7 @@ class Recorder:
         changes = [each for each in changes_from(found) if not each.is_folder]
         tally = telling.tell(store, self.store.home, self.config, self.writer, self.run, changes, trashed)
         room.drop_unclaimed(store)
-        return Recorded(tally, remarks)
+        return Recorded(tally, remarks, list(_written(store, changes)) if cards.origin_of(self.run.job.card) else [])
 
     @contextmanager
     def _opened(self, timeout: float | None = None) -> Iterator[Store]:
@@ -193,7 +194,7 @@ class Recorder:
             return True
         texts = (contents.read_small(store, each.content, MAX_CARD_BYTES) for each in (step.before, step.after))
         old, new = (cards.parse(step.path, Column.SCHEDULED, (0, 0, 0, 0), text or b"") for text in texts)
-        return all(getattr(old, name) == getattr(new, name) for name in ("digest", "schedule", "profile", "draft"))
+        return all(getattr(old, name) == getattr(new, name) for name in _OWNERS_PARTS)
 
     def _outputs(self) -> list[str]:
         verdict, vault = self.run.load(runs.VERDICT, Verdict), Vault(self.config.vault)
@@ -240,6 +241,13 @@ class Recorder:
             self.run.save(runs.GONE, list(map(escape.printable, gone)))
         else:
             self.run.delete(runs.GONE)
+
+
+def _written(store: Store, changes: list[Change]) -> Iterator[Written]:
+    for change in changes:
+        if (left := change.claims[-1].step.after) and is_note(change.path):
+            digest, is_new = contents.describe(store, left.content)[0], change.how is not How.MODIFIED
+            yield Written(os.fsencode(change.path), digest, is_new, not change.shared)
 
 
 def _is_stub(store: Store, step: Step, stub_paths: set[str]) -> bool:

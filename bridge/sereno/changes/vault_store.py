@@ -16,7 +16,7 @@ from sereno.store.save import Progress, Save, Scope
 from sereno.text.vocabulary import Column, Folder
 
 _SHOW_LIFE_EVERY = 0.1
-_BOOKKEEPING = (Column.PENDING, Column.RUNNING, Column.DONE, Folder.REPORTS, Folder.CHANGES)
+_BOOKKEEPING = (Column.PENDING, Column.RUNNING, Column.DONE, Folder.REPORTS, Folder.CHANGES, Folder.ARCHIVE)
 
 
 class VaultStore:
@@ -59,5 +59,4 @@ class VaultStore:
         return not self._is_bookkeeping(path[: path.rfind("/") + 1])
 
     def _is_bookkeeping(self, folder: str) -> bool:
-        name = folder.removeprefix(self.board.name + "/").partition("/")[0]
-        return folder.startswith(self.board.name + "/") and (Column.read(name) or Folder.read(name)) in _BOOKKEEPING
+        return self.board.role_of(folder) in _BOOKKEEPING

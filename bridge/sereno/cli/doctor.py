@@ -53,7 +53,7 @@ def _profiles(workspace: Workspace) -> str:
         raise SerenoError(f"{flawed.path} cannot be used. `sereno check` says why.")
     if not profiles:
         raise SerenoError("there are none, so no card can run. `sereno init VAULT` adds one.")
-    return ", ".join(each.name for each in profiles)
+    return ", ".join(each.name for each in profiles if not each.is_draft)
 
 
 def _broker(workspace: Workspace) -> str:

@@ -1,17 +1,11 @@
 """`init`: makes a board, or adopts one that is there. It overwrites nothing and touches no card."""
 
 import os
-import shutil
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
-from importlib.resources import files
-from importlib.resources.abc import Traversable
-from string import Template
 
 import click
-import msgspec
 from msgspec.structs import replace
 from tomlkit import TOMLDocument
 
@@ -19,6 +13,7 @@ from sereno.board.card import Card
 from sereno.board.folders import Board
 from sereno.board.profiles import Profile
 from sereno.board.transitions import Event
+from sereno.cli.starter import furnish, with_research
 from sereno.cli.table import print_table
 from sereno.config.edit import read_document, save_document
 from sereno.config.load import load_config, parse_config
@@ -66,18 +61,20 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
     if needs_starter and not config.dispatcher.default_profile:
         document.setdefault("dispatcher", {})["default_profile"] = starter
         config = parse_config(document.as_string(), home)
+    if is_new and not adopting:
+        document.setdefault("dispatcher", {}).setdefault("archive_after", "30d")
     cards = _survey(config, starter if needs_starter else None, show=is_new) if adopting else []
     if cards and is_new and not yes:
         _ask()
     # A card that was shown as held for want of its profile must not come to run under an example.
     named = {squash(card.profile) for card in cards}
-    added = list(_furnish(Workspace(home, config), skip=named - {starter} if needs_starter else named | {starter}))
+    added = list(furnish(Workspace(home, config), skip=named - {starter} if needs_starter else named | {starter}))
     home.make()
     os.chmod(home.root, 0o700)
-    save_document(home, document)
+    save_document(home, with_research(document))
     click.echo(f"{'Adopted' if adopting else 'Created'} the board {board.root}. The config is {home.config_file}.")
-    for path in added:
-        click.echo(f"  added {path}")
+    for line in added:
+        click.echo(f"  {line}")
 
 
 def _require_same(home: Home, vault: str, name: str | None, language: Language | None) -> None:
@@ -169,25 +166,3 @@ def _ask() -> None:
         raise SerenoError(
             "Nothing was changed. Tick `draft` on the cards that should wait, and run it again or add --yes."
         )
-
-
-def _furnish(workspace: Workspace, skip: set[str]) -> Iterator[str]:
-    """Add the folders and the starter notes that are missing."""
-    board = workspace.board
-    os.makedirs(board.root, exist_ok=True)
-    folders = {role.value: board.folder(role) for role in (*Column, *Folder)}
-    for folder in folders.values():
-        os.makedirs(board.absolute(folder), exist_ok=True)
-    runner = "codex" if shutil.which("codex") and not shutil.which("claude") else "claude"
-    # In the Bases file a folder's name stands in double quotes, inside single ones.
-    quoted = {role: msgspec.json.encode(path).decode().replace("'", "''") for role, path in folders.items()}
-    for folder, source in _starter_files(files("sereno") / "starter" / workspace.language.value, board.name, folders):
-        taken = {fold(name) for name in os.listdir(board.absolute(folder))}
-        if fold(source.name) not in taken and source.name.removesuffix(".md") not in skip:
-            text = Template(source.read_text("utf-8")).safe_substitute(quoted, runner=runner)
-            yield workspace.writer.create(f"{folder}/{source.name}", text)
-
-
-def _starter_files(source: Traversable, folder: str, folders: dict[str, str]) -> Iterator[tuple[str, Traversable]]:
-    for each in sorted(source.iterdir(), key=lambda entry: entry.name):
-        yield from _starter_files(each, folders[each.name], folders) if each.is_dir() else [(folder, each)]

@@ -1,5 +1,6 @@
 """`status`."""
 
+import math
 import os
 from contextlib import suppress
 from datetime import datetime
@@ -9,6 +10,7 @@ import click
 import msgspec
 from msgspec import Struct
 
+from sereno.board import pause_note
 from sereno.board.folders import Board, count_by_column
 from sereno.bus.topics import Alarm
 from sereno.cli.table import print_table
@@ -19,6 +21,7 @@ from sereno.home import heartbeats
 from sereno.home.alerts import ActiveAlerts
 from sereno.home.folder import FORMAT, Home
 from sereno.home.history import History, Pause
+from sereno.rules.waits import Hold, for_board_pause
 from sereno.text import times
 from sereno.text.times import Now, zoned
 from sereno.text.vocabulary import Column
@@ -50,6 +53,13 @@ def _counts(config: Config) -> dict[Column, int]:
     return count_by_column(())
 
 
+def _pause(config: Config, now: float) -> Hold | None:
+    with suppress(OSError):
+        board = Board(config.vault, config.board, config.language)
+        return for_board_pause(pause_note.read(board), now) if config.vault else None
+    return None
+
+
 def _today(home: Home, now: float) -> tuple[dict[str, float], dict[str, Pause]]:
     """The day's charges and the paused runners. If they cannot be read, an alert says so."""
     with suppress(SerenoError, OSError):
@@ -75,11 +85,13 @@ def status(as_json: bool) -> None:
     if services["notifier"].state == "online" and not watchdog_is_warm:  # that alert is the notifier's own
         alerts = [heartbeats.cold_alert(home, "watchdog", config.language, now), *alerts]
     spent, pauses = _today(home, now.wall)
+    pause = _pause(config, now.wall)
     if as_json:
         paused = {name: {"reason": each.detail, "until": zoned(each.until)} for name, each in pauses.items()}
         today = {"runs": len(spent), "cost": round(sum(spent.values()), 4)}
         alarms = [Alarm.of(each, config.language) for each in alerts]
-        facts = {"services": services, "counts": counts, "alerts": alarms}
+        facts: dict[str, object] = {"services": services, "counts": counts, "alerts": alarms}
+        facts["pause"] = pause and {"until": zoned(pause.until) if pause.until < math.inf else None}
         click.echo(msgspec.json.encode({**facts, "paused": paused, "today": today, "pid": home.holder("up")}))
     else:
         rows = [
@@ -93,8 +105,10 @@ def status(as_json: bool) -> None:
                 "\n" + ", ".join(f"{count} {column.spelled(config.language)}" for column, count in counts.items())
             )
             click.echo(f"Today: {len(spent)} model runs, an estimated ${sum(spent.values()):.2f} spent or reserved.")
-        for name, pause in pauses.items():
-            click.echo(f"Runner {name} is paused until {times.minute(pause.until)}: {pause.detail}")
+        if pause:
+            click.echo(f"Nothing starts: {pause.text}. `sereno resume` ends that.")
+        for name, each in pauses.items():
+            click.echo(f"Runner {name} is paused until {times.minute(each.until)}: {each.detail}")
         if alerts:
             click.echo()
             print_table(("ALERT", "ABOUT", ""), [(alert.kind.value, alert.title, alert.message) for alert in alerts])

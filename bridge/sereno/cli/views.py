@@ -1,4 +1,4 @@
-"""`list` and `show`."""
+"""`list`."""
 
 import time
 
@@ -11,15 +11,12 @@ from sereno.home.folder import Home
 from sereno.operations import views
 from sereno.text import times
 from sereno.text.catalogue import waits
-from sereno.text.escape import one_line
 from sereno.text.vocabulary import Column, Language
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
 
-_TRANSCRIPT_LINES = 20
 
-
-def _state(row: Listed, language: Language) -> str:
+def state_in_words(row: Listed, language: Language) -> str:
     if row.waiting:
         return row.waiting
     if row.column is Column.DONE:
@@ -47,45 +44,9 @@ def list_cards(with_done: bool, as_json: bool) -> None:
                 row.column.spelled(language),
                 row.title,
                 times.span(state.now - row.since.timestamp()),
-                _state(row, language),
+                state_in_words(row, language),
             )
             for row in rows
         ]
         styles = ["red" if row.blocked else "green" if row.column is Column.RUNNING else "" for row in rows]
         print_table(("COLUMN", "CARD", "AGE", "STATE"), cells, styles)
-
-
-@click.command()
-@click.argument("card")
-@click.option("--json", "as_json", is_flag=True, help="Print its summary, with `text` and `runs`.")
-def show(card: str, as_json: bool) -> None:
-    """Show a card, its runs and the end of its last transcript."""
-    state = BoardState(Workspace.open(Home.find()), time.time())
-    row = views.shown(state, card)
-    if as_json:
-        click.echo(msgspec.json.encode(row))
-        return
-    click.secho(one_line(f"{row.path}: {_state(row, state.workspace.language)}"), bold=True)
-    click.echo("\n" + _harmless(row.text) + "\n")
-    if row.runs:
-        cells = [
-            (
-                run.id,
-                f"{run.started:%Y-%m-%d %H:%M}",
-                run.agent,
-                times.span(run.seconds or 0),
-                f"{run.outcome} {run.detail}",
-            )
-            for run in row.runs
-        ]
-        print_table(("RUN", "STARTED", "AGENT", "TOOK", "OUTCOME"), cells)
-    if transcript := next((run.transcript for run in reversed(row.runs) if run.transcript), None):
-        with open(transcript, errors="replace") as file:
-            lines = [line[:400] for line in file.read().splitlines()[-_TRANSCRIPT_LINES:]]
-        click.secho(f"\n{transcript}", bold=True)
-        click.echo(_harmless("\n".join(lines)))
-
-
-def _harmless(text: str) -> str:
-    """Without the control characters that a terminal would obey."""
-    return "\n".join(line if line.isprintable() else one_line(line) for line in text.rstrip().splitlines())

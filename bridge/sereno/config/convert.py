@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 lazy from msgspec import inspect
 
-from sereno.config.schema import Config, DeadAfter, Duration, Period, Runner, Size
+from sereno.config.schema import Config, DeadAfter, Duration, Period, PeriodOrNever, Runner, Size
 from sereno.errors import SerenoError, did_you_mean
 from sereno.text import sizes, times
 from sereno.text.catalogue import config_errors
@@ -65,7 +65,7 @@ def _as_meant(kind: Any, value: Any, key: str) -> object:
         value = value[0]
     if kind in (Duration, Period):
         return times.duration(str(value))
-    if kind == DeadAfter:
+    if kind in (DeadAfter, PeriodOrNever):
         return times.duration(str(value).strip() or "0")
     if kind == Size:
         return sizes.read(str(value))
@@ -81,7 +81,7 @@ def _as_meant(kind: Any, value: Any, key: str) -> object:
 
 
 def _expected(kind: Any) -> Message:
-    if kind in (Duration, Period):
+    if kind in (Duration, Period, PeriodOrNever):
         return config_errors.A_PERIOD if kind == Period else config_errors.A_DURATION
     if kind == DeadAfter:
         return config_errors.A_DEAD_AFTER

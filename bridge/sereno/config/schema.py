@@ -13,6 +13,7 @@ from sereno.text.vocabulary import Language
 Duration = Annotated[float, Meta(ge=0)]
 Period = Annotated[float, Meta(gt=0)]
 DeadAfter = Annotated[float, Meta(ge=0, le=60 * HOUR)] | None  # ntfy delays a message for three days at most
+PeriodOrNever = Annotated[float, Meta(ge=0, le=36500 * DAY)]  # 0 for never
 Count = Annotated[int, Meta(ge=1)]
 Size = Annotated[int, Meta(ge=250_000)]  # in bytes
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
@@ -39,6 +40,7 @@ class Dispatcher(Struct, frozen=True):
     daily_budget_usd: Dollars = 50.0
     daily_runs: Annotated[int, Meta(ge=0)] = 100
     default_profile: str = ""
+    archive_after: PeriodOrNever = 0.0
 
 
 class Watchdog(Struct, frozen=True):

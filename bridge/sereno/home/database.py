@@ -19,8 +19,9 @@ _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 class Database:
     """In WAL mode, so that a writer that freezes holds up no reader, such as the watchdog."""
 
-    def __init__(self, home: Home, schema: str) -> None:
-        self.home, self.schema, self.path = home, schema, home.path(FILE)
+    def __init__(self, home: Home, schemas: Sequence[str]) -> None:
+        """Each schema adds to the one before it, and a file's `user_version` says how many it has."""
+        self.home, self.schemas, self.path = home, schemas, home.path(FILE)
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
 
@@ -46,6 +47,25 @@ class Database:
         finally:
             if self._connection:
                 self._connection.rollback()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of its writes or none. One inside another is part of that."""
+        if self._connection and self._connection.in_transaction:
+            yield
+            return
+        self.execute("begin immediate")
+        try:
+            yield
+            self.execute("commit")
+        finally:
+            if self._connection:
+                self._connection.rollback()
+
+    def sync(self) -> None:
+        """Have what is written so far outlast a power cut too."""
+        with suppress(FileNotFoundError):
+            disk.sync(f"{self.path}-wal")
 
     def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         try:
@@ -73,10 +93,16 @@ class Database:
             self._inode = self._inode_on_disk()
             self._connection = self._open(self.path)
             self._connection.executescript("pragma synchronous = normal; pragma cache_size = -128;")
-            if not self._connection.execute("pragma user_version").fetchone()[0]:  # it has been emptied
+            (version,) = self._connection.execute("pragma user_version").fetchone()
+            if not version:  # it has been emptied
                 self._set_aside()
                 return self._connected()
+            if version < len(self.schemas):
+                self._connection.executescript(self._script_from(version))
         return self._connection
+
+    def _script_from(self, version: int) -> str:
+        return f"begin immediate; {';'.join(self.schemas[version:])}; pragma user_version = {len(self.schemas)}; commit"
 
     def _open(self, path: str) -> sqlite3.Connection:
         return sqlite3.connect(path, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False)
@@ -93,9 +119,7 @@ class Database:
             self.home.write(f"{FILE}.new", b"")
             draft = self._open(f"{self.path}.new")
             try:
-                draft.executescript(
-                    f"begin; {self.schema}; pragma user_version = 1; commit; pragma journal_mode = wal;"
-                )
+                draft.executescript(f"{self._script_from(0)}; pragma journal_mode = wal;")
             finally:
                 draft.close()
             os.replace(f"{self.path}.new", self.path)

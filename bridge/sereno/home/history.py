@@ -65,6 +65,15 @@ class Pause(Struct, frozen=True):
     card: str = ""  # the key of the only card that has met it, if only one has
 
 
+class BoardPause(Struct, frozen=True):
+    """A stretch for which the owner paused the whole board."""
+
+    since: float
+    ended: float | None = None
+    until: float | None = None  # with `ticked`, what the pause note said when it was last read
+    ticked: bool = False
+
+
 class ScheduleRecord(Struct, frozen=True):
     title: str
     path: str
@@ -77,6 +86,7 @@ class ScheduleRecord(Struct, frozen=True):
     skipped: int = 0  # the slots skipped in a row, the first of them, and the log line that tells of them
     first_skipped: float = 0.0
     skip_line: str = ""
+    skip_cause: str = ""  # its sentence, unfilled
 
 
 class OldCopy(Struct, frozen=True):
@@ -113,6 +123,18 @@ create index runs_by_name on runs (name);
 create index runs_by_fingerprint on runs (fingerprint) where fingerprint != '';
 create index runs_by_claim on runs (claimed);
 create table records (kind, key, value, primary key (kind, key))
+"""
+# See `watched`. An earlier history lacks these.
+_WATCHED_SCHEMA = """
+create table if not exists notes (path primary key, inode, size, mtime, digest, written, saved, gone, moved);
+create index if not exists notes_by_digest on notes (digest);
+create table if not exists arrivals (path, trigger, is_new, written, came, consent, slot, is_made);
+create unique index if not exists arrivals_waiting on arrivals (path, trigger) where slot is null;
+create index if not exists arrivals_by_copy on arrivals (trigger, slot);
+create index if not exists arrivals_promised on arrivals (trigger, slot) where slot is not null and not is_made;
+create table if not exists writes (
+    path, digest, is_new, is_certain, trigger, slot, began, ended, primary key (path, trigger, began)
+)
 """
 _UPDATES = ", ".join(f"{column} = excluded.{column}" for column in RunRecord.__struct_fields__[1:])
 
@@ -161,12 +183,22 @@ class History:
 
     @cached_property
     def database(self) -> Database:
-        return Database(self.home, _SCHEMA)
+        return Database(self.home, [_SCHEMA, _WATCHED_SCHEMA])
 
     @property
     def pauses(self) -> Records[Pause]:
         """By runner."""
         return Records(self, "pause", Pause)
+
+    @property
+    def board_pauses(self) -> Records[BoardPause]:
+        """By the moment at which each began."""
+        return Records(self, "board pause", BoardPause)
+
+    @property
+    def archived(self) -> Records[str]:
+        """By the card's key: its path in the archive."""
+        return Records(self, "archived", str)
 
     @property
     def errors(self) -> Records[str]:
@@ -287,6 +319,12 @@ class History:
 
     def ended_since(self, moment: float) -> list[RunRecord]:
         return self._where("ended >= ? order by ended, rowid", moment)
+
+    def cost_since(self, moment: float) -> tuple[int, float]:
+        """How many of Sereno's runs have begun and ended since then, and what their agents reported as the cost."""
+        statement = "select count(*), total(cost) from runs where claimed >= ? and runner != '' and ended is not null"
+        found: tuple[int, float] = self.database.execute(statement, [moment])[0]
+        return found
 
     def work_since_last_close(self, key: str) -> tuple[Window, ...]:
         """An outside agent's claim that has not ended lasts until now."""

@@ -23,6 +23,7 @@ class Asks(StrEnum):
     APPROVAL = "a"
     HANDED_ON = "h"  # an agent added it for another runner
     SCHEDULE = "l"  # which is blocked
+    NOTES = "n"  # a trigger, about notes that came at once or went round in a circle
     UNDO = "u"  # a run removed notes
 
 
@@ -33,6 +34,8 @@ class Choice(Term):
     CANCEL = "cancel", "Cancel", "Cancelar"
     RUN_AGAIN = "run_again", "Run again", "Repetir"
     CLOSE = "close", "Close", "Cerrar"
+    RUN = "run", "Run them", "Ejecutarlas"
+    SKIP = "skip", "Skip them", "Saltarlas"
     UNDO = "undo", "Undo", "Deshacer"
 
 
@@ -44,6 +47,7 @@ CHOICES = {
     Asks.APPROVAL: (Choice.APPROVE, Choice.REJECT),
     Asks.HANDED_ON: (Choice.APPROVE, Choice.REJECT),
     Asks.SCHEDULE: (Choice.RETRY,),
+    Asks.NOTES: (Choice.RUN, Choice.SKIP),
     Asks.UNDO: (Choice.UNDO,),
 }
 APPROVALS = (Asks.APPROVAL, Asks.HANDED_ON)
@@ -61,12 +65,12 @@ class Question(Struct, frozen=True):
 
     @property
     def has_boxes(self) -> bool:
-        return bool(self.options) or self.asks in APPROVALS
+        return bool(self.options) or self.asks in (*APPROVALS, Asks.NOTES)
 
     @property
     def is_put_in_words(self) -> bool:
         """Somebody has asked something, rather than something having gone wrong."""
-        return self.asks in (Asks.QUESTION, *APPROVALS)
+        return self.asks in (Asks.QUESTION, Asks.NOTES, *APPROVALS)
 
     @property
     def takes_text(self) -> bool:

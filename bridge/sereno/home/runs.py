@@ -127,11 +127,21 @@ class AgentReport(Struct):
     answer: str = ""
 
 
+class Written(Struct, frozen=True, array_like=True):
+    """A note as a run left it."""
+
+    path: bytes
+    digest: bytes
+    is_new: bool  # at that path
+    is_certain: bool  # the run's
+
+
 class Recorded(Struct, frozen=True):
     """What comparing the vault after a run has found."""
 
     tally: Tally = Tally()
     remarks: list[Message] = []
+    written: list[Written] = []  # only for a schedule's copy
 
 
 class Verdict(Struct, frozen=True):

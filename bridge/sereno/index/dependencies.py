@@ -9,6 +9,7 @@ from itertools import dropwhile, takewhile
 
 from msgspec import Struct
 
+from sereno.board.archive import Archive
 from sereno.board.card import Card, key_of
 from sereno.index.scan import Index
 from sereno.notes.links import note_name, target
@@ -23,8 +24,8 @@ class Dependency(Struct, frozen=True):
 
 
 class Dependencies:
-    def __init__(self, index: Index, now: float) -> None:
-        self.index, self.now = index, now
+    def __init__(self, index: Index, archive: Archive, now: float) -> None:
+        self.index, self.archive, self.now = index, archive, now
 
     def copies(self, schedule_key: str) -> Iterator[Card]:
         """Newest first, without those that a wrong clock dated far ahead."""
@@ -44,7 +45,7 @@ class Dependencies:
         found = self.index.named(note_name(link)) or self.index.with_key(key_of(target(link)))
         best = max(found, key=lambda c: (c is not card, c.column is not Column.DONE, c.last_change), default=None)
         if best is None or best.column is not Column.SCHEDULED:
-            return Dependency(link, best)
+            return Dependency(link, best or self.archive.find(link))
         if card.shown_slot:  # it stays with the work that it has shown for approval, however long the answer takes
             return Dependency(link, next((c for c in self.copies(best.key) if c.slot <= card.shown_slot), None), best)
         later = takewhile(lambda each: each.id > card.id, self._siblings(card))

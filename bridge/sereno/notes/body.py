@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from sereno.notes import options
 from sereno.notes.header import newline
 from sereno.text import escape, times
 from sereno.text.vocabulary import Language, Section
@@ -99,6 +100,9 @@ def without_log(text: str, start: int, kept_entries: int) -> str:
         n: found[3] for n, (line, part) in enumerate(lines) if part is _Part.ENTRY and (found := _DATED.match(line))
     }
     dropped = dated.keys() - [number for number, who in dated.items() if who != SERENO][-kept_entries:]
+    for number, (line, _) in enumerate(lines):
+        if number - 1 in dropped and options.is_option(line):
+            dropped.add(number)
     return "\n".join(line for number, (line, _) in enumerate(lines) if number not in dropped).strip("\n")
 
 

@@ -12,6 +12,8 @@ from sereno.errors import Flawed
 from sereno.text.catalogue import flaws
 from sereno.text.escape import clipped, scalar
 from sereno.text.message import Message
+from sereno.text.vocabulary import Field
+lazy from sereno.text.placeholders import PLACEHOLDER
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 20
@@ -188,6 +190,8 @@ def _hashtags(text: str) -> tuple[str, ...]:
 
 def _hint(line: str) -> Message:
     key, colon, value = (clipped(part.strip(), 60) for part in line.partition(":"))
+    if Field.read(key) is Field.INPUTS and PLACEHOLDER.search(value):
+        return flaws.VALUE_NEEDS_QUOTES(key=key, value=scalar(value))
     if "{{" in line or "<%" in line:
         return flaws.UNFILLED_TEMPLATE
     if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from typing import Protocol
 lazy from urllib.parse import parse_qsl, unquote
 
 from msgspec import Struct
@@ -80,12 +81,20 @@ class _Listing(Struct, frozen=True):
     folders: list[str]
 
 
+class Unlisted(Protocol):
+    """A part of the vault that is too large to keep a list of, and is searched only when nothing else will do."""
+
+    def covers(self, path: str) -> bool: ...
+
+    def files_named(self, name: str) -> list[str]: ...
+
+
 class Vault:
     """Finds files by link. A path costs one stat; only a bare name needs the list of the vault's files,
     which is made once and then mended from the folders that have changed."""
 
-    def __init__(self, root: str) -> None:
-        self.root = root
+    def __init__(self, root: str, unlisted: Unlisted | None = None) -> None:
+        self.root, self._unlisted = root, unlisted
         self._listings: dict[str, _Listing] = {}
         self._paths_named: defaultdict[str, list[str]] = defaultdict(list)
 
@@ -106,7 +115,10 @@ class Vault:
         for spelling in spellings:
             if found := _ending_in(spelling, self._paths_named):
                 return f"{self.root}/{_nearest(found, source)}"
-        return None
+        name = note_name(link) + ".md"
+        namesakes = {name: self._unlisted.files_named(name)} if self._unlisted else {}
+        found = _ending_in(wanted.removesuffix(".md") + ".md", namesakes)
+        return f"{self.root}/{max(found)}" if found else None
 
     def from_obsidian_url(self, url: str) -> str | None:
         """The link that an `obsidian://` address stands for, if it opens a file of this vault."""
@@ -167,7 +179,8 @@ class Vault:
         except OSError:
             known = self._replace(folder, _Listing(0, [], []))
         for name in known.folders:
-            self._update(f"{folder}{name}/")
+            if not (self._unlisted and self._unlisted.covers(folder + name)):
+                self._update(f"{folder}{name}/")
 
     def _replace(self, folder: str, new: _Listing) -> _Listing:
         old = self._listings.get(folder) or _Listing(0, [], [])

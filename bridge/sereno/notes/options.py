@@ -42,3 +42,8 @@ def settled(text: str, question: str, chosen: int) -> str:
         return box["bullet"] + (f"[x] {label}" if int(box["number"]) == chosen else f"~~{label}~~")
 
     return _BOX.sub(line, text)
+
+
+def is_option(line: str) -> bool:
+    """As `written` or `settled` leaves one."""
+    return bool(_BOX.match(line) or re.match(rf"{_GAP}+[-*+]{_GAP}(?:\[x\]{_GAP}|~~.*~~$)", line))

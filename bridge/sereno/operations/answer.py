@@ -13,14 +13,15 @@ from sereno.home import runs, undo_requests
 from sereno.home.history import Answered
 from sereno.home.questions import Asks, Choice, Question
 from sereno.home.undo_requests import UndoRequest
+from sereno.home.watched import Watched
 from sereno.notes.body import LogLine
 from sereno.notes.edit import Edit
 from sereno.operations.old_copy import old_copy
 from sereno.rules import approval
 from sereno.rules.questions import asked_by, question_of
-from sereno.text.catalogue import answers, changes, log_lines
+from sereno.text.catalogue import answers, changes, log_lines, triggers
 from sereno.text.escape import clipped, one_line
-from sereno.text.message import Message
+from sereno.text.message import Message, joined
 from sereno.text.vocabulary import Column, Field, Result
 from sereno.workspace.find_card import find_card
 from sereno.workspace.remember import change_without_run
@@ -87,6 +88,8 @@ def _checked(text: str) -> str:
 
 
 def _take(workspace: Workspace, card: Card, question: Question, meaning: Choice | str, given: Given) -> Receipt:
+    if question.asks is Asks.NOTES:
+        return _about_notes(workspace, card, question, meaning, given)
     said = meaning.spelled(workspace.language) if isinstance(meaning, Choice) else meaning
     line = workspace.writer.line(said, workspace.words(answers.OWNER))
     if question.asks is Asks.APPROVAL and meaning is Choice.APPROVE:
@@ -102,6 +105,14 @@ def _take(workspace: Workspace, card: Card, question: Question, meaning: Choice 
     if not isinstance(meaning, Choice) and question.asks in (Asks.QUESTION, Asks.STUCK):
         workspace.history.answers.put(changed.key, Answered(card.reason, line.text, changed.serial, changed.claims))
     return Receipt(changed, receipt)
+
+
+def _about_notes(workspace: Workspace, card: Card, question: Question, meaning: Choice | str, given: Given) -> Receipt:
+    """The answer goes in a line of Sereno's, since the owner's lines on a schedule are put to every copy's agent."""
+    Watched(workspace.history).take_answer(card.key, agreed=meaning is Choice.RUN)
+    detail, box = joined([meaning, given.how], ", "), _box_of(card, question, meaning)
+    changed = _change(workspace, card, Happening(Event.UNBLOCKED, detail, is_answer=True, chosen=box))
+    return Receipt(changed, triggers.WILL_RUN if meaning is Choice.RUN else triggers.SKIPPED)
 
 
 def _receipt(question: Question, meaning: Choice | str, said: str) -> Message:

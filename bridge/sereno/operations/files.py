@@ -68,8 +68,8 @@ def recent(workspace: Workspace, since: str = "") -> str:
 
 
 def _changed_since(workspace: Workspace, moment: float) -> Iterator[tuple[float, str]]:
-    for path, entry in disk.files_under(workspace.config.vault):
-        if is_note(entry.name) and not path.startswith(workspace.board.name + "/"):
+    for path, entry in disk.files_under(workspace.config.vault, but=workspace.board.name):
+        if is_note(entry.name):
             with suppress(FileNotFoundError):
                 if (mtime := entry.stat(follow_symlinks=False).st_mtime) >= moment:
                     yield mtime, path

@@ -12,7 +12,8 @@ from sereno.changes.boxes import with_outcomes
 from sereno.changes.change import How
 from sereno.changes.restore import Outcome, Undone
 from sereno.changes.undo import Undo, UndoReport
-from sereno.errors import SerenoError
+from sereno.changes.watched_writes import note_undo
+from sereno.errors import HistoryUnavailable, SerenoError
 from sereno.home import runs, undo_requests
 from sereno.home.tally import counted_files
 from sereno.home.undo_requests import UndoRequest
@@ -57,6 +58,9 @@ def carry_out(workspace: Workspace, request: UndoRequest, seconds: float, timeou
         raise
     if report is not None:
         report = replace(report, forgotten=forgotten)
+        with suppress(FileNotFoundError, HistoryUnavailable):
+            asked = os.stat(workspace.home.path(request.file)).st_mtime
+            note_undo(workspace.history, workspace.board, (change.origin for change, _ in report.outcomes), asked)
         _tell(workspace, request, report)
         workspace.home.delete(request.file)
         workspace.home.ring("dispatcher")  # its card may be waiting to run again

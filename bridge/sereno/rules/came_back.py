@@ -54,7 +54,7 @@ def _earlier(card: Card, appeared: float, history: History, index: Index) -> Ite
         # A later run of the same card does not count: by then it had its id.
         recent = run.claims <= 1 and _is_recent(card, run.first_write)
         edited = recent and (run.digest == card.digest or _resembles(card, history.instructions(run.id), vault))
-        if during or edited or (run.digest == card.digest and _has_just_vanished(run, appeared, index)):
+        if during or edited or (run.digest == card.digest and _has_just_vanished(run, appeared, history, index)):
             yield run.title, run.claimed
     # Without the history, the cards themselves still show what was done.
     for twin in index.named(card.name):
@@ -78,9 +78,9 @@ def _is_recent(card: Card, began: float) -> bool:
     return card.signature[2] / 1e9 - began < RECENT
 
 
-def _has_just_vanished(run: RunRecord, appeared: float, index: Index) -> bool:
+def _has_just_vanished(run: RunRecord, appeared: float, history: History, index: Index) -> bool:
     """As when git rolls the board back. Until the dispatcher has noted the loss, it counts as this very moment's."""
-    if index.with_key(run.card):
+    if index.with_key(run.card) or history.archived.has(run.card):
         return False
     return run.missing_by is None or (run.missing_after or 0) - JUST <= appeared <= run.missing_by + JUST
 

@@ -1,6 +1,7 @@
 """Two files that stand for one card, as sync tools and people leave them. Neither may run as if it were alone."""
 
 import re
+from collections.abc import Callable
 
 from sereno.board.card import Card
 from sereno.index.scan import Index
@@ -21,12 +22,15 @@ _SUFFIX = (
 
 
 def is_conflict_copy(card: Card, index: Index) -> bool:
-    if "nfl" not in card.name and ".dup" not in card.name:
+    return is_conflict_name(card.name, index.named)
+
+
+def is_conflict_name(name: str, is_taken: Callable[[str], object]) -> bool:
+    """For a folded name, without its ".md"."""
+    if "nfl" not in name and ".dup" not in name:
         return False
-    suffix = re.search(_SUFFIX, card.name)
-    return bool(
-        re.search(_MARKED, card.name) or (suffix and index.named(card.name[: suffix.start()].removesuffix(".md")))
-    )
+    suffix = re.search(_SUFFIX, name)
+    return bool(re.search(_MARKED, name) or (suffix and is_taken(name[: suffix.start()].removesuffix(".md"))))
 
 
 def clash(card: Card, index: Index) -> Message | None:

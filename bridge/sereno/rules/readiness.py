@@ -9,12 +9,12 @@ from sereno.rules import approval, duplicates, waits
 from sereno.rules.came_back import answer_on, recognise
 from sereno.rules.waits import Hold, Wait
 from sereno.text import times
-from sereno.text.catalogue import schedule_errors
+from sereno.text.catalogue import schedule_errors, triggers
 from sereno.text.catalogue import waits as reasons
 from sereno.text.escape import clipped
 from sereno.text.vocabulary import Column, Priority
 from sereno.workspace.state import BoardState
-lazy from sereno.rules import slots
+lazy from sereno.rules import slots, watching
 lazy from sereno.schedule.timetable import Unreadable
 
 _RANK = {priority: rank for rank, priority in enumerate(Priority)}
@@ -55,10 +55,13 @@ def why_waiting(card: Card, state: BoardState, *, outside: bool = False) -> Hold
     if hold := waits.for_foreign_date(card, state.now):
         return hold
     if phase is Phase.SCHEDULED:
-        return _of_schedule(card, state)
+        return _of_trigger(card, state) if card.watch else _of_schedule(card, state)
+    if card.watch:
+        return Hold(Wait.INVALID, triggers.MISPLACED)
     if card.schedule:
         return Hold(Wait.INVALID, reasons.MISPLACED_SCHEDULE)
-    hold = _for_time(card, phase, state) or others or waits.for_inputs(card, workspace.vault)
+    hold = waits.for_board_pause(state.pause_note, state.now) or _for_time(card, phase, state) or others
+    hold = hold or waits.for_inputs(card, workspace.vault)
     return hold or _for_approval(card, state) or (_for_runner(profile, state) if profile else None)
 
 
@@ -88,6 +91,15 @@ def _unusable(card: Card, state: BoardState) -> Hold | None:
     return Hold(Wait.INVALID, text) if text else None
 
 
+def _of_trigger(card: Card, state: BoardState) -> Hold | None:
+    if hold := watching.for_bad_watch(card, state.workspace):
+        return hold
+    if card.schedule:
+        return _of_schedule(card, state)
+    hold = waits.for_board_pause(state.pause_note, state.now) or waits.for_time(card, state.settles_at(card), state.now)
+    return hold or Hold(Wait.NOTES, triggers.WATCHES(places=watching.places(card)))
+
+
 def _of_schedule(card: Card, state: BoardState) -> Hold | None:
     try:
         standing = slots.standing(card, state.schedules.get(card.key), state.now)
@@ -95,6 +107,8 @@ def _of_schedule(card: Card, state: BoardState) -> Hold | None:
         return Hold(Wait.INVALID, schedule_errors.REFUSED(words=clipped(card.schedule, 100), cause=error.cause))
     if card.last_run and slots.is_far_ahead(card.last_run, state.now):
         return Hold(Wait.INVALID, reasons.LAST_RUN_AHEAD(time=times.minute(card.last_run)))
+    if hold := waits.for_board_pause(state.pause_note, state.now):
+        return hold
     if standing.next_slot > state.now:
         return Hold(Wait.EARLY, standing.in_words(), standing.next_slot)
     return waits.for_time(card, state.settles_at(card), state.now)

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from sereno.board.card import Card
+from sereno.board.pause_note import PauseNote
 from sereno.board.phases import READY, STOPPED, Phase, is_spent
 from sereno.board.profiles import Profile
 from sereno.board.transitions import Event
@@ -33,10 +34,12 @@ class Wait(Enum):
     UNFINISHED = auto()  # a draft, empty or untitled
     SETTLING = auto()
     EARLY = auto()  # for `not_before`, or for a schedule's slot
+    NOTES = auto()  # in the folder that it watches
     RETRY = auto()
     AFTER = auto()
     AFTER_BLOCKED = auto()
-    PAUSED = auto()
+    BOARD_PAUSED = auto()
+    PAUSED = auto()  # its runner
     BUDGET = auto()
     BUSY = auto()
     DISPATCHER = auto()  # for the hold's `event`
@@ -67,7 +70,7 @@ def for_phase(card: Card, phase: Phase, max_attempts: int) -> Hold | None:
     """What the card's own fields ask for, before any thought of running it."""
     if phase is Phase.WITHDRAWN:
         return Hold(Wait.DISPATCHER, waits.ABOUT_TO_CLOSE, event=Event.CANCELLED)
-    if card.ticked and phase in (*STOPPED, Phase.ANSWERED):
+    if card.ticked and phase in (*STOPPED, Phase.ANSWERED, Phase.SCHEDULED):
         if len(card.ticked) > 1:
             return Hold(Wait.INVALID, waits.SEVERAL_TICKED)
         return Hold(Wait.DISPATCHER, waits.JUST_ANSWERED, event=Event.UNBLOCKED)
@@ -145,6 +148,14 @@ def for_inputs(card: Card, vault: Vault) -> Hold | None:
         if not is_url(target(link)) and vault.resolve(link, card.path) in (None, f"{vault.root}/{card.path}"):
             return Hold(Wait.DISPATCHER, waits.NO_INPUT(link=link), event=Event.BLOCKED)
     return None
+
+
+def for_board_pause(note: PauseNote, now: float) -> Hold | None:
+    if note.ends <= now:
+        return None
+    if note.ends == math.inf:
+        return Hold(Wait.BOARD_PAUSED, waits.BOARD_PAUSED)
+    return _until(Wait.BOARD_PAUSED, waits.BOARD_PAUSED_UNTIL, note.ends)
 
 
 def for_pause(runner: str, pause: Pause | None, working: Sequence[Job], now: float) -> Hold | None:

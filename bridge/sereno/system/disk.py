@@ -178,8 +178,8 @@ def is_locked(path: str) -> bool:
         return False
 
 
-def files_under(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Each file's path from `folder`, after `prefix`. It enters no dot-folder and follows no link.
+def files_under(folder: str, prefix: str = "", but: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each file's path from `folder`, after `prefix`. It follows no link, and enters no dot-folder, nor `but`.
 
     An entry's `stat` works only until the next is asked for. A folder that is not there has no files.
     """
@@ -188,8 +188,8 @@ def files_under(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntr
             for entry in entries:
                 if not entry.is_dir(follow_symlinks=False):
                     yield prefix + entry.name, entry
-                elif entry.name[0] != ".":
-                    yield from files_under(f"{folder}/{entry.name}", f"{prefix}{entry.name}/")
+                elif entry.name[0] != "." and prefix + entry.name != but:
+                    yield from files_under(f"{folder}/{entry.name}", f"{prefix}{entry.name}/", but)
     except FileNotFoundError:
         return
 

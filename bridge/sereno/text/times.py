@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from datetime import datetime, tzinfo
 from functools import lru_cache
 
@@ -13,6 +14,8 @@ lazy from sereno.text.dates import read_date
 HOUR = 3600.0
 DAY = 24 * HOUR
 WIDEST_ZONE_GAP = 26 * HOUR  # a local time further ahead than this was not written in another zone
+
+Span = tuple[float, float]  # its start and its end
 
 _UNITS = {
     unit: seconds
@@ -96,6 +99,15 @@ def minute(at: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
 
 
+def near(at: float, now: float) -> str:
+    """With its date only if that is not today's."""
+    return minute(at).removeprefix(day(now) + " ")
+
+
+def start_of_month(at: float) -> float:
+    return midnight(at, days=1 - datetime.fromtimestamp(at).day)
+
+
 def as_logged(at: float) -> float:
     """What a log line of that moment reads back as: its minute, and in a repeated hour the first of the two."""
     return datetime.fromtimestamp(at).replace(second=0, microsecond=0, fold=0).timestamp()
@@ -127,3 +139,12 @@ def span(seconds: float) -> str:
         if seconds < limit:
             return f"{max(0, int(seconds // size))} {unit}"
     return f"{int(seconds // DAY)} d"
+
+
+def covered(spans: Iterable[Span], start: float, end: float) -> float:
+    """How much of the time from `start` to `end` lies in any of the spans, which may overlap."""
+    total = 0.0
+    for first, last in sorted(spans):
+        total += max(0.0, min(last, end) - max(first, start))
+        start = max(start, last)
+    return total

@@ -74,6 +74,14 @@ class Folder(Term):
     CONTRACTS = "contracts", "contratos"
     REPORTS = "reports", "informes"
     CHANGES = "changes", "cambios"
+    ARCHIVE = "archive", "archivo"
+
+
+class BoardNote(Term):
+    """The notes that lie in the board's own folder."""
+
+    NOW = "now", "Now", "Ahora"
+    PAUSE = "pause", "Pause", "Pausa"
 
 
 class Section(Term):
@@ -90,6 +98,7 @@ class Field(Term):
     AFTER = "after", "tras"
     INPUTS = "inputs", "entradas"
     SCHEDULE = "schedule", "horario"
+    WATCH = "watch", "vigilar"
     NOTIFY = "notify", "avisar"
     ASK_FIRST = "ask_first", "preguntar_antes"
     RUN_AGAIN = "run_again", "otra_vez"

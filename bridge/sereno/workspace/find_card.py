@@ -59,6 +59,9 @@ def _search(workspace: Workspace, reference: str) -> list[Card]:
         index = Index(workspace.board, workspace.home)
         index.load()
         found = _lookup(index, reference)
+    workspace.archive.refresh()
+    if not found and (archived := workspace.archive.find(reference)):
+        return [archived]
     if not found:
         near = did_you_mean(reference, [card.title for card in index.open][:2000])
         raise NoSuchCard(f"There is no card '{reference}'.{near or ' See `sereno list`.'}")

@@ -6,8 +6,10 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from sereno.board import pause_note
 from sereno.board.card import Card
 from sereno.board.contracts import Breach
+from sereno.board.pause_note import PauseNote
 from sereno.board.phases import FINISHED, Phase, phase_of
 from sereno.errors import HistoryUnavailable
 from sereno.home import runs
@@ -16,8 +18,15 @@ from sereno.home.runs import Job, Run
 from sereno.index.ages import Ages
 from sereno.index.dependencies import Dependencies
 from sereno.index.scan import Change, Index
+from sereno.text.times import Span
 from sereno.text.vocabulary import Column, fold
 from sereno.workspace.workspace import Workspace
+lazy from sereno.home.watched import Trigger, Watched
+
+_DERIVED = (
+    *("live", "working", "dependencies", "pauses", "spending", "schedules", "remarks", "woke"),
+    *("pause_note", "paused_spans", "triggers"),
+)
 
 
 class Spending(Struct, frozen=True):
@@ -52,8 +61,9 @@ class BoardState:
         self.now = now
         self.ages.follow(changes, now)
         self.workspace.profiles.refresh()
+        self.workspace.archive.refresh()
         self.history.database.refresh()
-        for derived in ("live", "working", "dependencies", "pauses", "spending", "schedules", "remarks", "woke"):
+        for derived in _DERIVED:
             vars(self).pop(derived, None)
         if paths is None:
             vars(self).pop("breaches", None)
@@ -74,15 +84,33 @@ class BoardState:
 
     @cached_property
     def dependencies(self) -> Dependencies:
-        return Dependencies(self.index, self.now)
+        return Dependencies(self.index, self.workspace.archive, self.now)
 
     @cached_property
     def pauses(self) -> dict[str, Pause]:
         return self.history.pauses.all()
 
     @cached_property
+    def pause_note(self) -> PauseNote:
+        return pause_note.read(self.workspace.board)
+
+    @property
+    def is_paused(self) -> bool:
+        return self.pause_note.ends > self.now
+
+    @cached_property
+    def paused_spans(self) -> list[Span]:
+        """When the board has been paused, oldest first."""
+        pauses = self.history.board_pauses.all().values()
+        return sorted((each.since, each.ended or min(each.until or self.now, self.now)) for each in pauses)
+
+    @cached_property
     def schedules(self) -> dict[str, ScheduleRecord]:
         return self.history.schedules.all()
+
+    @cached_property
+    def triggers(self) -> dict[str, Trigger]:
+        return Watched(self.history).triggers.all()
 
     @cached_property
     def remarks(self) -> Remarks:
@@ -103,6 +131,9 @@ class BoardState:
         """Contracts' folders lie outside the board, where nothing watches, so this is as of the last sweep."""
         contracts = self.workspace.profiles.contracts.values()
         return [breach for contract in contracts for breach in self.workspace.checker.breaches(contract)]
+
+    def was_paused(self, moment: float) -> bool:
+        return any(start <= moment < end for start, end in self.paused_spans)
 
     def phase(self, card: Card) -> Phase:
         return phase_of(card, dragged=card.state is None and self.ages.was_dragged(card))

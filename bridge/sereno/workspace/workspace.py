@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 
+from sereno.board.archive import Archive
 from sereno.board.contracts import ContractChecker
 from sereno.board.folders import Board
 from sereno.board.profiles import Profiles
@@ -29,12 +30,13 @@ class Workspace:
     ) -> None:
         self.home, self.config, self.language = home, config, config.language
         self.board = Board(config.vault, config.board, config.language)
-        self.vault = Vault(config.vault)
+        self.history = History(home)
+        self.archive = Archive(self.board, self.history)
+        self.vault = Vault(config.vault, self.archive)
         self.redact = redact or Redactor.of(config, home)
         self.writer = BoardWriter(self.board, self.redact, clock)
         self.profiles = Profiles(self.board, config)
         self.checker = ContractChecker(self.vault)
-        self.history = History(home)
         self.index: Index | None = None  # lent by a process that keeps one up to date
         self.recorder: Recorder | None = None  # lent by the keeper of a run that is recorded
 

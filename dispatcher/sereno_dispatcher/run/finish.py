@@ -34,6 +34,7 @@ from sereno.workspace.workspace import Workspace
 from sereno_dispatcher.pauses import Pauses
 from sereno_dispatcher.run.outcome import Facts, Outcome, asked_result, began, denied, judge, unavailability
 from sereno_dispatcher.run.start import first_record, foreign_keys
+lazy from sereno.changes.watched_writes import note_run
 
 
 class DeadRun:
@@ -56,6 +57,8 @@ class DeadRun:
         if not run.has(runs.BOOKED):
             if card and card.copy_of:
                 note_overwrites(state)
+            if cards.origin_of(self.job.card):
+                note_run(workspace.history, workspace.board, run, run.load(runs.RECORDED, Recorded))
             self._book(pauses, state.now)
             run.write(runs.BOOKED, b"")
         with writer.locked():

@@ -5,6 +5,7 @@ import time
 
 from msgspec.structs import replace
 
+from sereno.board import pause_note
 from sereno.board.card import Card, key_of, new_id, read_body
 from sereno.board.change_phase import Happening, plan
 from sereno.board.profiles import Profile, Rerun
@@ -31,11 +32,13 @@ from sereno_dispatcher.runners.door_programs import provide_sereno
 
 
 def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | None:
-    """None if the card, or one that it comes after, is no longer as it was read."""
+    """None if the card, one that it comes after, or the pause note is no longer as it was read."""
     workspace, writer = state.workspace, state.workspace.writer
     profile = workspace.profiles.route(card)
     with writer.locked():
         if not all(map(writer.is_current, [card, *state.dependencies.cards_before(card)])):
+            return None
+        if pause_note.read(workspace.board).ends > state.now:
             return None
         briefing = prompt.build(card, profile, state)  # under the lock, by when an answer is in the history too
         job = job_for(workspace, card, profile, dispatch_lock.run_prefix(workspace.home) + new_id())

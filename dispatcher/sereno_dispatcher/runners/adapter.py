@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -20,11 +20,13 @@ from sereno.text import times
 from sereno.text.catalogue import outcomes
 from sereno.text.escape import clipped, one_line
 from sereno.text.message import Text
+from sereno_dispatcher.runners.moments import Doing, Moment
 
 PROBE_TIMEOUT = 30.0
 MAX_KINDS_OF_DENIAL = 20
 MAX_LINE = 16 * 1024 * 1024
 
+_NO_EVENT = (ValueError, TypeError, AttributeError, KeyError, RecursionError, msgspec.DecodeError)
 _WORDINGS = {
     RunnerFault.LOGIN: r"\b401\b|unauthorized|not logged in|/login|(?:log|sign) in again|invalid api key|refresh token",
     RunnerFault.QUOTA: r"\b429\b|usage limit|hit your limit|rate limit|quota|credit balance"
@@ -89,7 +91,7 @@ class Stream(ABC):
         *whole, rest = data.split(b"\n")
         for part in whole:
             self._line += part
-            with suppress(ValueError, TypeError, AttributeError, KeyError, RecursionError, msgspec.DecodeError):
+            with suppress(*_NO_EVENT):
                 self.read(msgspec.json.decode(self._line))  # or it is not an event
             self._line.clear()
         if len(self._line) < MAX_LINE:
@@ -153,9 +155,24 @@ class Adapter(ABC):
     def unavailability(self, exit: Exit, report: AgentReport) -> Unavailable | None:
         """If that is what ended the run."""
 
+    def retell(self, line: str) -> list[Moment]:
+        """One line of its transcript, for a person."""
+        return [Moment(Doing.PRINTS, line)]
+
 
 class ModelAdapter(Adapter):
     program = ""
+
+    def retell(self, line: str) -> list[Moment]:
+        """An event that the transcript's cap has cut in two is left out."""
+        if not line.startswith("{"):
+            return [] if line.endswith("}") else super().retell(line)
+        with suppress(*_NO_EVENT):
+            return list(self.moments(msgspec.json.decode(line)))
+        return []
+
+    @abstractmethod
+    def moments(self, event: dict[str, Any]) -> Iterator[Moment]: ...
 
     def unavailability(self, exit: Exit, report: AgentReport) -> Unavailable | None:
         if report.fault is None:

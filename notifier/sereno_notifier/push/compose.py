@@ -33,6 +33,7 @@ _STATES = {
 }
 _STATES_OF_QUESTIONS = {
     Asks.QUESTION: pushes.ASKS,
+    Asks.NOTES: pushes.ASKS,
     Asks.CAME_BACK: pushes.CAME_BACK,
     **dict.fromkeys(APPROVALS, pushes.ASKS_APPROVAL),
 }

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sereno.config.schema import Watchdog
 from sereno.home.alerts import ASLEEP, STOPPED, Alert, Kind, Outage
-from sereno.text.times import DAY, Now
+from sereno.text.times import DAY, Now, Span, covered
 from sereno_watcher.watchdog.findings import Delay, Finding
 
 
@@ -31,13 +31,9 @@ class AlertTracker:
         self.outages = [outage for outage in self.outages if outage.end > now.wall - 7 * DAY][-500:]
         self.now = now
 
-    def awake_since(self, moment: float) -> float:
-        sleeps = (
-            each.end - max(each.start, moment)
-            for each in self.outages
-            if each.what in (ASLEEP, STOPPED) and each.end > moment
-        )
-        return self.now.wall - moment - sum(sleeps)
+    def awake_since(self, moment: float, but_for: Iterable[Span] = ()) -> float:
+        sleeps = ((each.start, each.end) for each in self.outages if each.what in (ASLEEP, STOPPED))
+        return self.now.wall - moment - covered([*sleeps, *but_for], moment, self.now.wall)
 
     def judge(self, findings: Iterable[Finding]) -> None:
         """An alert that is already active stays so, with its `since`, across a restart too."""

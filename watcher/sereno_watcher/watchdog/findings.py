@@ -1,8 +1,9 @@
 """What is wrong with the board at one moment. It knows nothing about the work: it only counts hours."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from itertools import takewhile
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,12 +22,16 @@ from sereno.text import times
 from sereno.text.catalogue import pushes, waits
 from sereno.text.escape import short_hash
 from sereno.text.message import Text
+from sereno.text.times import Span
 from sereno.text.vocabulary import Column, Result
 from sereno.workspace.state import BoardState
 lazy from sereno.rules.slots import standing
+lazy from sereno.rules.watching import missing_folder
 
-# The awake seconds since a moment. Sleep is nobody's fault.
-Awake = Callable[[float], float]
+
+class Awake(Protocol):
+    def __call__(self, moment: float, but_for: Iterable[Span] = ()) -> float:
+        """The awake seconds since a moment. Sleep is nobody's fault."""
 
 
 class Delay(Enum):
@@ -58,7 +63,7 @@ def findings(state: BoardState, awake: Awake) -> Iterator[Finding]:
 
 def has_work(state: BoardState) -> bool:
     """Whether anything would be missed if this machine died."""
-    return any(
+    return not state.is_paused and any(
         card.column is not Column.SCHEDULED or not (card.blocked or for_unfinished(card)) for card in state.index.open
     )
 
@@ -91,10 +96,14 @@ def _of_card(card: Card, hold: Hold | None, state: BoardState, awake: Awake) -> 
             yield from _missed(card, state, awake)
         if wait not in (Wait.UNFINISHED, Wait.BLOCKED):
             yield from _empty(card, state)
+        is_watching = card.watch and wait in (None, Wait.NOTES, Wait.EARLY, Wait.BOARD_PAUSED)
+        if is_watching and (cause := missing_folder(card, state.workspace)):
+            alert = about(card, Kind.INVALID, pushes.ABOUT_NOTE(path=card.path, cause=cause), state)
+            yield Finding(alert, Delay.INVALID_AFTER)
     elif card.column is not Column.DONE:
         if card.state and card.state.deferred_since and not card.blocked:
             yield from _deferred(card, card.state.deferred_since, state, awake)
-        elif wait not in (Wait.PAUSED, Wait.BUDGET, Wait.AFTER_BLOCKED, Wait.EARLY):
+        elif wait not in (Wait.BOARD_PAUSED, Wait.PAUSED, Wait.BUDGET, Wait.AFTER_BLOCKED, Wait.EARLY):
             yield from _stale(card, hold, state, awake)
         if card.column is Column.RUNNING and card.agent and hold is None:
             yield from _silent(card, state, awake)
@@ -102,7 +111,7 @@ def _of_card(card: Card, hold: Hold | None, state: BoardState, awake: Awake) -> 
 
 def _deferred(card: Card, since: float, state: BoardState, awake: Awake) -> Iterator[Finding]:
     """One alert for as long as it is put off, however often it is tried meanwhile."""
-    if awake(since) >= state.workspace.config.watchdog.stale_after:
+    if awake(since, state.paused_spans) >= state.workspace.config.watchdog.stale_after:
         alert = about(card, Kind.STALE, waits.KEEPS_DEFERRING(time=times.minute(since)), state)
         yield Finding(replace(alert, id=f"stale-{short_hash(f'{card.key} {since}')}", aged_from=since))
 
@@ -111,15 +120,16 @@ def _stale(card: Card, hold: Hold | None, state: BoardState, awake: Awake) -> It
     limit, wait = state.workspace.config.watchdog.stale_after, hold.wait if hold else None
     queued = card.last_change if card.state and card.state.phase is Phase.WAITING else 0
     since = max(state.ages.since(card), card.not_before or 0, queued)
-    if state.now - since < limit:
+    if state.now - since < limit or _unpaused(since, state.now, state) < limit:
         return
+    is_left_to_others = wait is Wait.UNFINISHED or state.phase(card) in (Phase.CLAIMED, Phase.PARKED)
     if hold and (wait is Wait.SETTLING or hold.event in (Event.UNBLOCKED, Event.CANCELLED, Event.RUN_AGAIN)):
         yield Finding(about(card, Kind.STALE, hold.text, state), Delay.STALE_AFTER)  # somebody has just attended to it
     elif hold and wait in (Wait.BLOCKED, Wait.INVALID):
         # The phone hears only of the louder alert. This one has an id of its own, so that it ends with that.
         alert = about(card, Kind.STALE, hold.text, state)
         yield Finding(replace(alert, id=f"{alert.id}-held"))
-    elif wait is Wait.UNFINISHED or state.phase(card) in (Phase.CLAIMED, Phase.PARKED) or awake(since) >= limit:
+    elif is_left_to_others or awake(since, state.paused_spans) >= limit:
         holder = waits.HELD_BY(agent=card.agent) if card.agent else waits.HELD_BY_NOBODY
         idle = pushes.NOT_TAKEN if card.column is Column.PENDING else pushes.ABANDONED(holder=holder)
         yield Finding(about(card, Kind.STALE, hold.text if hold else idle, state, once=wait is Wait.UNFINISHED))
@@ -140,7 +150,7 @@ def _silent(card: Card, state: BoardState, awake: Awake) -> Iterator[Finding]:
 
 def _missed(schedule: Card, state: BoardState, awake: Awake) -> Iterator[Finding]:
     slot = standing(schedule, state.schedules.get(schedule.key), state.now).next_slot
-    if awake(slot) >= state.workspace.config.watchdog.heartbeat_cold:
+    if awake(slot, state.paused_spans) >= state.workspace.config.watchdog.heartbeat_cold:
         yield Finding(about(schedule, Kind.MISSED, pushes.MISSED_SLOT(time=times.minute(slot)), state), Delay.A_PASS)
 
 
@@ -149,14 +159,21 @@ def _empty(schedule: Card, state: BoardState) -> Iterator[Finding]:
     finished = filter(state.is_finished, state.dependencies.copies(schedule.key))
     for count, copy in enumerate(takewhile(lambda each: each.result is Result.NOTHING, finished), 1):
         newest = newest or copy
-        if count >= limits.empty_runs and max(newest.slot, newest.last_change) - copy.slot >= limits.empty_for:
+        lasted = _unpaused(copy.slot, max(newest.slot, newest.last_change), state)
+        if count >= limits.empty_runs and lasted >= limits.empty_for:
             message = pushes.ALWAYS_EMPTY(count=count, time=times.minute(copy.slot), reason=newest.reason or "—")
             yield Finding(about(schedule, Kind.EMPTY, message, state))
             return
 
 
+def _unpaused(start: float, end: float, state: BoardState) -> float:
+    return end - start - times.covered(state.paused_spans, start, end)
+
+
 def _of_other_notes(state: BoardState) -> Iterator[Finding]:
-    """Profiles, contracts, and the notes that break a contract."""
+    """The pause note, profiles, contracts, and the notes that break a contract."""
+    if flaw := state.pause_note.flaw:
+        yield _of_note(Kind.INVALID, state.pause_note.path, waits.PAUSE_UNREADABLE(cause=flaw.message), state)
     profiles = state.workspace.profiles
     notes: list[NamedNote] = [*profiles.by_name.values(), *profiles.contracts.values()]
     for note in notes:

@@ -44,6 +44,18 @@ def discovery(config: Config, topics: Topics) -> dict[str, object]:
             "'ON' if value_json.problem else 'OFF'",
             device_class="problem",
         ),
+        component(
+            "switch",
+            "pause",
+            names.PAUSE_SWITCH.worded(language),
+            topics.health,
+            "'ON' if value_json.paused else 'OFF'",
+            state_on="ON",
+            state_off="OFF",
+            command_topic=topics.request("pause"),
+            payload_on='{"paused": true}',
+            payload_off='{"paused": false}',
+        ),
     ]
     return {
         "device": {"identifiers": [device], "name": f"Sereno {config.name}"},

@@ -19,6 +19,7 @@ class Scan(Struct, frozen=True):
     results: list[Alert]
     cost_today: float
     has_work: bool
+    pause_ends: float = 0.0  # 0 unless the board is paused
 
 
 class Scanner:
@@ -64,4 +65,5 @@ class Scanner:
         if paths is None:
             self.workspace.board.require_writable()
             state.save()
-        return Scan(list(findings(state, self.awake)), self._results.pushes(), state.spending.spent, has_work(state))
+        found, pause_ends = list(findings(state, self.awake)), state.pause_note.ends if state.is_paused else 0.0
+        return Scan(found, self._results.pushes(), state.spending.spent, has_work(state), pause_ends)

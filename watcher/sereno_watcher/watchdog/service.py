@@ -19,7 +19,7 @@ from sereno.home.spawn import Program
 from sereno.service.loop import ServiceContext, Wakeup, serve
 from sereno.text.catalogue import changes, pushes
 from sereno.text.message import Text, joined
-from sereno.text.times import DAY, Now
+from sereno.text.times import DAY, Now, zoned
 from sereno.workspace.workspace import Workspace
 from sereno_watcher.watchdog import home_assistant
 from sereno_watcher.watchdog.debounce import AlertTracker
@@ -142,6 +142,8 @@ class Watchdog:
                 self.context.home.save(alerts.FILE, published)
                 self.saved = published
                 self.context.home.ring("notifier")
+                if before != active:
+                    self.context.home.ring("watcher")  # which shows them in the vault
             except OSError as error:
                 self.context.home_error = cause_of(error)
 
@@ -154,7 +156,9 @@ class Watchdog:
         self.mirror.audit(wakeup.messages(topics.alert("+")))
         changed = (key for key in before | active if wakeup.connected or before.get(key) != active.get(key))
         self.mirror.touch(map(topics.alert, changed))
-        health = Health(bool(active), len(active), round(self.scan.cost_today, 4))
+        ends = self.scan.pause_ends
+        until = zoned(ends) if 0 < ends < math.inf else None
+        health = Health(bool(active), len(active), round(self.scan.cost_today, 4), bool(ends), until)
         if health != self.health or wakeup.connected:
             self.health = health
             bus.publish(topics.health, health, retain=True)

@@ -8,10 +8,10 @@ from sereno.index.scan import Change
 from sereno.text.vocabulary import Column
 
 
-def types_of(change: Change) -> Iterator[EventType]:
+def types_of(change: Change, *, is_archived: bool) -> Iterator[EventType]:
     old, new = change.old, change.new
     if new is None:
-        yield EventType.DELETED
+        yield EventType.ARCHIVED if is_archived else EventType.DELETED
         return
     if old is None:
         yield EventType.CREATED

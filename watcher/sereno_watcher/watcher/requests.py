@@ -14,7 +14,9 @@ from sereno.bus.topics import (
     Answer,
     AnyRequest,
     Block,
+    Pause,
     Response,
+    Resume,
     Retry,
     Summary,
     Transaction,
@@ -22,7 +24,7 @@ from sereno.bus.topics import (
 )
 from sereno.errors import HistoryUnavailable, SerenoError, explain
 from sereno.home import undo_requests
-from sereno.operations import agent, user
+from sereno.operations import agent, pause, user
 from sereno.operations.add import add
 from sereno.operations.answer import Given, answer
 from sereno.service.loop import ServiceContext, Wakeup
@@ -97,7 +99,8 @@ class Requests:
         answered = self.workspace.history.transactions
         if request.transaction is not None and (known := answered.get(key)):
             return msgspec.json.decode(known, type=Response)
-        response = Response("ok", request.transaction, self.summarise(self._act(request)))
+        card = self._act(request)
+        response = Response("ok", request.transaction, self.summarise(card) if card else None)
         if request.transaction is not None:
             with suppress(HistoryUnavailable):  # an unwritable home has an alert of its own
                 answered.put(key, msgspec.json.encode(response).decode())
@@ -119,7 +122,7 @@ class Requests:
             raise SerenoError(f"The request is malformed: {error}") from None
         return request
 
-    def _act(self, request: AnyRequest) -> Card:
+    def _act(self, request: AnyRequest) -> Card | None:
         self.workspace.profiles.refresh()
         self.workspace.require_current_format()
         match request:
@@ -135,6 +138,11 @@ class Requests:
                 return agent.block(self.workspace, request.card, request.reason or default)
             case Undo():
                 return self._undo(request)
+            case Pause(paused=True):
+                pause.pause(self.workspace, request.until or "")
+            case Pause() | Resume():
+                pause.resume(self.workspace)
+        return None
 
     def _undo(self, asked: Undo) -> Card:
         """What has to wait for a run, or takes long, is left to the dispatcher."""

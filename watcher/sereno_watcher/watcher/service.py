@@ -9,6 +9,7 @@ from sereno.board.card import Card, read_body
 from sereno.board.folders import count_by_column
 from sereno.bus.client import Mirror
 from sereno.bus.topics import Counts, Event, EventType, Subject, Summary, summary
+from sereno.errors import SerenoError, explain
 from sereno.index.scan import Change
 from sereno.notes.body import SERENO
 from sereno.rules.readiness import why_waiting
@@ -20,8 +21,12 @@ from sereno.text.vocabulary import Column
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
 from sereno_watcher.watcher import events
-from sereno_watcher.watcher.filesystem import Saves
+from sereno_watcher.watcher.filesystem import Heard, Saves
+from sereno_watcher.watcher.now_note import NowNote
 from sereno_watcher.watcher.requests import Requests
+from sereno_watcher.watcher.watched_folders import WatchedFolders
+
+_CANNOT_WATCH = "the system will not watch so many folders, so a new note is found only every five minutes"
 
 
 class Watcher:
@@ -31,6 +36,7 @@ class Watcher:
         self.context, self.topics = context, context.topics
         self.workspace = Workspace(context.home, context.config, context.clock)
         self.saves = Saves(self.workspace.board, context.wake)
+        self.folders, self.now_note = WatchedFolders(self.workspace), NowNote(self.workspace)
         self.requests = Requests(context, self.workspace, self._summary_after_request)
         self.mirror = Mirror(context.bus, self._retained)
         self._state: BoardState | None = None
@@ -55,10 +61,11 @@ class Watcher:
         self.mirror.audit(wakeup.messages(self.topics.card("+")))
         self.requests.step(wakeup)
         if wakeup.sweep:
-            self.saves.ensure()
-        saved = self.saves.take()
-        self._announce(self.state.update(now.wall, None if wakeup.sweep else saved))
-        if saved is None:  # a profile or a contract, perhaps, for which there is no event
+            self.folders.refresh()
+            self.saves.ensure(self.folders.folders)
+        heard = self.saves.take()
+        self._announce(self.state.update(now.wall, None if wakeup.sweep else heard.cards))
+        if heard.cards is None:  # a profile or a contract, perhaps, for which there is no event
             self.context.home.ring("dispatcher")
             self.context.home.ring("watchdog")
         index, a_day_ago = self.state.index, now.wall - DAY
@@ -69,7 +76,23 @@ class Watcher:
             self._touch(index.done.changed_between(self._expired_until, a_day_ago))
             self._expired_until = a_day_ago
         self._publish_counts()
-        return 0.02 if self.mirror.flush() else math.inf
+        is_flushing = self.mirror.flush()
+        wait = self._tend_vault(now, heard, sweep=wakeup.sweep)
+        return min(wait, 0.02) if is_flushing else wait
+
+    def _tend_vault(self, now: Now, heard: Heard, *, sweep: bool) -> float:
+        """The watched folders and the live view. Trouble with either stops no event."""
+        if heard.cards is None:
+            self.now_note.touch()
+        try:
+            if self.folders.step(now, heard.watched):
+                self.context.home.ring("dispatcher")
+            wait = self.now_note.step(self.state, now, sweep=sweep)
+        except (OSError, SerenoError) as error:
+            self.context.warning = self.context.words(explain(error))
+            return math.inf
+        self.context.warning = _CANNOT_WATCH if self.saves.is_short else ""
+        return wait
 
     def close(self) -> None:
         self.saves.close()
@@ -89,6 +112,7 @@ class Watcher:
         made, redact = summary(shape, card, self.state.ages.since(card)), self.context.redact
         made.reason, made.outputs = made.reason and redact(made.reason), tuple(map(redact, made.outputs))
         made.inputs, made.after = tuple(map(redact, made.inputs)), tuple(map(redact, made.after))
+        made.watch = tuple(map(redact, made.watch))
         made.profile = made.profile and redact(made.profile)
         return made
 
@@ -100,12 +124,14 @@ class Watcher:
         for change in changes:
             card = change.new or change.old
             assert card
-            for kind in events.types_of(change):
+            is_archived = change.new is None and self.workspace.archive.has(card.key)
+            for kind in events.types_of(change, is_archived=is_archived):
                 self._publish(kind, card, change.old)
-            self._tell(change)
+            self._tell(change, is_archived=is_archived)
             if self._is_newly_invalid(change):
                 self._publish(EventType.INVALID, card, change.old)
                 self.context.log.info(f"{card.title} · {self._problems[card.path]}")
+            self.now_note.touch()
             self._touch(filter(None, (change.old, change.new)))
 
     def _is_newly_invalid(self, change: Change) -> bool:
@@ -134,12 +160,12 @@ class Watcher:
             self._counts = counts
             self.context.bus.publish(self.topics.board, counts, retain=True)
 
-    def _tell(self, change: Change) -> None:
+    def _tell(self, change: Change, *, is_archived: bool) -> None:
         """The live lines of `up`. A card's log already says all that Sereno and its agent did."""
         old, new, words = change.old, change.new, self.workspace.words
         if new is None:
             assert old
-            self.context.log.info(f"{old.title} · {words(log_lines.DELETED)}")
+            self.context.log.info(f"{old.title} · {words(log_lines.ARCHIVED if is_archived else log_lines.DELETED)}")
             return
         if old is None:
             self.context.log.info(f"{new.title} · {words(log_lines.NEW_IN(column=new.column))}")

@@ -129,6 +129,10 @@ NO_PROFILE = Message(
 NO_SUCH_PROFILE = Message(
     "there is no profile '{name}' in {folder}.{suggestion}", "no hay perfil '{name}' en {folder}.{suggestion}"
 )
+DRAFT_PROFILE = Message(
+    "its profile {path} is a draft. Untick `draft` there, once its runner is in the config.",
+    "su perfil {path} es un borrador. Desmarca allí `borrador`, cuando su ejecutor esté en la configuración.",
+)
 BAD_PROFILE = Message("its profile cannot be used: {path}, {cause}", "su perfil no sirve: {path}, {cause}")
 SEVERAL_PROFILES = Message(
     "its tags match several profiles ({names}). Set `profile` on it.",

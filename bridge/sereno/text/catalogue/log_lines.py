@@ -51,11 +51,13 @@ SLOTS_MISSED = Message(
 )
 SLOTS_SKIPPED = Message("slots skipped: {count}, {slots}; {cause}", "turnos saltados: {count}, {slots}; {cause}")
 COPY_UNFINISHED = Message("[[{title}]] was still waiting or running", "[[{title}]] aún esperaba o estaba en curso")
+BOARD_WAS_PAUSED = Message("the board was paused", "el tablero estaba en pausa")
 COPIES_BLOCKED = Message("{count} copies are blocked", "hay {count} copias bloqueadas")
 WORK_USED = Message("[[{title}]] ran late, and used [[{work}]]", "[[{title}]] se ejecutó tarde, y usó [[{work}]]")
 
 # The terminal of `up`
 DELETED = Message("deleted", "borrada")
+ARCHIVED = Message("moved to the archive", "movida al archivo")
 NEW_IN = Message("new in {column}", "nueva en {column}")
 MOVED_TO = Message("moved to {column}", "movida a {column}")
 

@@ -6,6 +6,7 @@ BOARD = Message("Board", "Tablero")
 ANSWERS = Message("Answers", "Respuestas")
 STARTER_PROFILE = Message("assistant", "asistente")
 ALERTS_NOTE = Message("Alerts {day}", "Avisos {day}")
+REPORT_NOTE = Message("Report {day}", "Informe {day}")
 OLD_LOG_NOTE = Message("{title} log {day}", "{title} registro {day}")
 HOME_NOTE_TEXT = Message(
     "Only this home runs the board's cards, so that a synced copy of the vault runs nothing twice.\nTo move the "
@@ -13,6 +14,15 @@ HOME_NOTE_TEXT = Message(
     "Solo este equipo ejecuta las tarjetas, para que una copia sincronizada del vault no repita nada.\nPara "
     "llevar el tablero a otro equipo, para este y ejecuta allí `sereno up --take-over`.",
 )
+PAUSE_NOTE_TEXT = Message(
+    "Tick `paused` to pause the whole board, and untick it to resume. Or give `until` a date, such as 2027-03-01, and "
+    "it resumes by itself as that day begins.\n\nWhile it is paused nothing starts, and runs that have begun will "
+    "finish. A schedule's slots are passed over. New notes in a watched folder wait until afterwards.",
+    "Marca `en_pausa` para pausar todo el tablero, y desmárcalo para seguir. O pon en `hasta` una fecha, como "
+    "2027-03-01, y seguirá solo al empezar ese día.\n\nEn pausa no empieza nada, y las ejecuciones en curso terminan. "
+    "Los turnos de las programadas se saltan. Las notas nuevas de una carpeta vigilada esperan a después.",
+)
+PAUSE_SWITCH = Message("Pause", "Pausa")
 BLOCKED_SENSOR = Message("blocked", "bloqueadas")
 COST_SENSOR = Message("Cost today", "Coste de hoy")
 PROBLEM_SENSOR = Message("Problem", "Problema")

@@ -58,6 +58,13 @@ FOR_CARD = Message("waits for [[{title}]]", "espera a [[{title}]]")
 FOR_BLOCKED_CARD = Message("waits for [[{title}]], which is blocked", "espera a [[{title}]], que está bloqueada")
 NO_INPUT = Message("its input {link} does not exist", "su entrada {link} no existe")
 
+# The whole board
+BOARD_PAUSED = Message("the board is paused", "el tablero está en pausa")
+BOARD_PAUSED_UNTIL = Message("the board is paused until {time}", "el tablero está en pausa hasta {time}")
+PAUSE_UNREADABLE = Message(
+    "{cause} Until this note is mended, the board is paused.", "{cause} Hasta que se arregle, el tablero está en pausa."
+)
+
 # Runners and the budget
 RUNNER_PAUSED = Message("runner '{runner}' is paused: {cause}", "el ejecutor '{runner}' está en pausa: {cause}")
 FOR_WORKER = Message("waits for a free worker", "espera un hueco libre")

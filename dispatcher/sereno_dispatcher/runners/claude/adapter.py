@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import msgspec
 
@@ -23,8 +24,9 @@ from sereno_dispatcher.runners.adapter import (
     run_probe,
 )
 from sereno_dispatcher.runners.claude.permissions import ASKED_ABOUT, literal, rules_of
-from sereno_dispatcher.runners.claude.stream import ClaudeStream
+from sereno_dispatcher.runners.claude.stream import ClaudeStream, moments_of
 from sereno_dispatcher.runners.door_programs import SHIM, tools_server
+from sereno_dispatcher.runners.moments import Moment
 
 # The web tools are offered so that wanting one is a denial that gets reported, and not a silent guess.
 _TOOLS = ("Read", "Edit", "Write", "Glob", "Grep", "WebFetch", "WebSearch")
@@ -76,6 +78,9 @@ class Claude(ModelAdapter):
             missing = [option for option in _NEEDED_OPTIONS if option not in manual]
             if missing and "--print" in manual:  # a wrapper may have no help to give
                 raise Unconfined(outcomes.TOO_OLD(program=self.program, cause=f"--help lacks {missing[0]}"))
+
+    def moments(self, event: dict[str, Any]) -> Iterator[Moment]:
+        return moments_of(event)
 
     def stream(self, invocation: Invocation, redact: Callable[[str], str]) -> Stream:
         return ClaudeStream(invocation, redact)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -10,8 +10,10 @@ from msgspec.structs import replace
 
 from sereno.home.runs import Denial, RunnerFault
 from sereno.text.catalogue import outcomes
+from sereno_dispatcher.runners import moments
 from sereno_dispatcher.runners.adapter import Call, CallEnded, Invocation, Stream, fault_in
 from sereno_dispatcher.runners.claude import permissions
+from sereno_dispatcher.runners.moments import Doing, Moment
 
 _LATE_NEWS = 3.0  # how long after a call has begun the stream may tell of it
 _DENIED = r"Permission to use .* denied|denied by your|No such tool available: (?:Bash|Monitor)"
@@ -116,6 +118,22 @@ class ClaudeStream(Stream):
         subject = permissions.subject_of(given).removeprefix(self.invocation.policy.vault + "/")
         is_source = tool.startswith(("Web", "mcp__"))
         self.deny(Denial(self.short(tool), self.short(subject), is_source, tuple(map(self.redact, rules[:10])), cause))
+
+
+def moments_of(event: dict[str, Any]) -> Iterator[Moment]:
+    """A run's `result` only repeats its last message, unless it is an error."""
+    for block in _blocks(event) if event["type"] in ("assistant", "user") else ():
+        if block["type"] == "text" and event["type"] == "assistant":
+            yield Moment(Doing.FAILS if event.get("error") else Doing.SAYS, block["text"])
+        elif block["type"] == "tool_use":
+            yield moments.call(block["name"].removeprefix("mcp__").replace("__", " "), block.get("input") or {})
+        elif block.get("is_error"):
+            said = block["content"]
+            yield Moment(
+                Doing.FAILS, said if isinstance(said, str) else " ".join(each.get("text", "") for each in said)
+            )
+    if event["type"] == "result" and event.get("subtype", "success") != "success":
+        yield Moment(Doing.FAILS, "; ".join(event.get("errors") or ()) or event["subtype"])
 
 
 def _blocks(event: dict[str, Any]) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Codex's command line, and the probe of its sandbox."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -12,8 +12,9 @@ from sereno.text.escape import clipped, one_line
 from sereno_dispatcher.runners.adapter import Invocation, ModelAdapter, Start, Stream, Unconfined, run_probe
 from sereno_dispatcher.runners.codex.login import owners_login
 from sereno_dispatcher.runners.codex.profile import profile, stubs, temporary_folder
-from sereno_dispatcher.runners.codex.stream import CodexStream
+from sereno_dispatcher.runners.codex.stream import CodexStream, moments_of
 from sereno_dispatcher.runners.door_programs import tools_server
+from sereno_dispatcher.runners.moments import Moment
 
 # Each of these reaches past the sandbox or past the record of its calls, with no line of `allow` to ask for it.
 _FEATURES_OFF = (
@@ -73,6 +74,9 @@ class Codex(ModelAdapter):
             ]
             cause = clipped(one_line(" ".join(said[:2])), 200) or f"exit {probe.returncode}"
             raise Unconfined(outcomes.SANDBOX_FAILS(cause=cause.rstrip(".")))
+
+    def moments(self, event: dict[str, Any]) -> Iterator[Moment]:
+        return moments_of(event)
 
     def stream(self, invocation: Invocation, redact: Callable[[str], str]) -> Stream:
         return CodexStream(invocation, redact)

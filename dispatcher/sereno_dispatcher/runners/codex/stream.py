@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -10,9 +10,11 @@ from typing import Any
 from sereno.home.runs import Denial, RunnerFault
 from sereno.text import times
 from sereno.text.catalogue import outcomes
+from sereno_dispatcher.runners import moments
 from sereno_dispatcher.runners.adapter import Call, CallEnded, Invocation, Stream
 from sereno_dispatcher.runners.codex.login import codex_home
 from sereno_dispatcher.runners.codex.session_log import SessionLog
+from sereno_dispatcher.runners.moments import Doing, Moment
 
 # Its sandbox tells only the command, so a denial is known by what that prints.
 _DENIED = r"Read-only file system|Permission denied|Operation not permitted|patch rejected"
@@ -86,3 +88,28 @@ def _stated_reset(words: str) -> float | None:
     with suppress(ValueError):
         return times.moment(f"{found[1] or datetime.now().date()} {found[2]}") + 60 if found else None
     return None
+
+
+def moments_of(event: dict[str, Any]) -> Iterator[Moment]:
+    """An item is told once, when it is complete."""
+    item: dict[str, Any] = event["item"] if event["type"] == "item.completed" else {"type": ""}
+    match item["type"]:
+        case "agent_message":
+            yield Moment(Doing.SAYS, item["text"])
+        case "command_execution":
+            yield moments.call("shell", {"command": item["command"]})
+            if item.get("exit_code"):
+                yield Moment(Doing.FAILS, f"exit {item['exit_code']}: {item.get('aggregated_output', '')[-300:]}")
+        case "file_change":
+            yield moments.call("edit", {"paths": [each["path"] for each in item["changes"]]})
+        case "web_search":
+            yield moments.call("search", {"query": item["query"]})
+        case "mcp_tool_call":
+            yield moments.call(f"{item['server']} {item['tool']}", item.get("arguments") or {})
+            if item.get("status") == "failed":
+                told = (
+                    [item["error"]["message"]] if item.get("error") else [e["text"] for e in item["result"]["content"]]
+                )
+                yield Moment(Doing.FAILS, " ".join(told))
+    if event["type"] == "turn.failed":
+        yield Moment(Doing.FAILS, event["error"]["message"])

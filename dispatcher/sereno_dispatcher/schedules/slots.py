@@ -1,43 +1,45 @@
 """Turns a schedule's slots into copies: one per slot, one to catch up, and a log line for each that it passes over."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
-from itertools import islice, takewhile
+from itertools import groupby, islice, takewhile
 
 from msgspec.structs import replace
 
-from sereno.board.card import Card, copy_id
+from sereno.board.card import Card
 from sereno.home.history import ScheduleRecord
-from sereno.notes import body, header
+from sereno.home.watched import Arrival
 from sereno.notes.body import LogLine
-from sereno.notes.edit import Edit, apply
-from sereno.notes.files import read_text
+from sereno.notes.edit import Edit
 from sereno.rules.slots import cycle_of, is_far_ahead, standing
 from sereno.rules.waits import Hold, Wait
 from sereno.schedule.describe import describe
 from sereno.schedule.parse import parse_schedule
 from sereno.text import escape, times
-from sereno.text.catalogue import log_lines
+from sereno.text.catalogue import log_lines, triggers
 from sereno.text.message import Message
 from sereno.text.vocabulary import Column, Field, fold
 from sereno.workspace.state import BoardState
-from sereno.workspace.workspace import Workspace
+from sereno_dispatcher.schedules.copy import text_of_copy
+lazy from sereno_dispatcher.schedules.triggers import Firing
 
 MAX_BLOCKED = 3
-_COPIED_LOG_LINES = 20
 _MAX_COUNTED = 10_000
-_NOT_COPIED = (
-    *(Field.SCHEDULE, Field.LAST_RUN, Field.NOT_BEFORE, Field.DRAFT, Field.BLOCKED, Field.REASON, Field.RUN_AGAIN),
-    *(Field.OUTPUTS, Field.RESULT, Field.AGENT, Field.CLAIMED, Field.ATTEMPTS, Field.COST, Field.SERENO),
-)
 
 
 def tend(schedule: Card, hold: Hold | None, state: BoardState) -> None:
     """For a settled schedule. One that is new, changed or just resumed starts with its next slot."""
     wait, known = hold.wait if hold else None, state.schedules.get(schedule.key)
     record = known or ScheduleRecord(schedule.title, schedule.path, schedule.schedule)
-    if wait in (Wait.UNFINISHED, Wait.BLOCKED):
+    if wait is Wait.BLOCKED and schedule.question_id:  # its slot waits for the answer
+        return
+    if wait is Wait.UNFINISHED and not (
+        known or schedule.id or schedule.last_run
+    ):  # it has never been in use, and so cannot be missed
+        return
+    if wait in (Wait.UNFINISHED, Wait.BLOCKED) or (schedule.watch and not schedule.schedule and schedule.id):
         record = replace(record, words="")
     elif wait not in (None, Wait.EARLY):
         return
@@ -97,30 +99,50 @@ def note_removals(state: BoardState) -> None:
 
 def _fire(schedule: Card, record: ScheduleRecord, state: BoardState) -> ScheduleRecord:
     """The copy comes first and `last_run` second. After a crash in between, the copy is found and not made again."""
-    workspace, writer, stands = state.workspace, state.workspace.writer, standing(schedule, record, state.now)
+    writer, stands = state.workspace.writer, standing(schedule, record, state.now)
     slots, since = stands.timetable, stands.owed_after
     slot = slots.latest(since, state.now)
     recent = takewhile(lambda copy: copy.slot >= int(since), state.dependencies.copies(schedule.key))
     still_open = (copy for copy in state.index.open.copies(schedule.key) if not is_far_ahead(copy.slot, state.now))
     copies = {copy.slot: copy for copy in (*still_open, *recent)}
     since = max([since, *(made for made in copies if made < slot)])
-    lines, replaces, after = [], "", ScheduleRecord(record.title, record.path, record.words, slot)
-    if missed := list(islice(takewhile(lambda each: each < slot, slots.after(since)), _MAX_COUNTED)):
-        span = _span(missed[0], slots.latest(since, slot - 0.5))
-        lines.append(writer.line(log_lines.SLOTS_MISSED(count=len(missed), slots=span)))
-    name = _name(schedule, slot)
+    earlier = islice(takewhile(lambda each: each <= slot, slots.after(since)), _MAX_COUNTED)
+    passed = [each for each in earlier if each < slot or state.was_paused(slot)]
+    lines = [writer.line(text) for text in _passed_over(passed, state)]
+    replaces, after, name = "", ScheduleRecord(record.title, record.path, record.words, slot), _name(schedule, slot)
     same_slot = (each.slot in (0, slot) for each in state.index.named(fold(name)))
-    if max(copies, default=0) < slot and not any(same_slot):
-        if why := _reason_to_skip(list(copies.values()), state) or _already_served(schedule, slot, state):
-            in_a_row = record.skipped and not missed
+    if max(copies, default=0) < slot and not any(same_slot) and not state.was_paused(slot):
+        why = _reason_to_skip(list(copies.values()), state) or _already_served(schedule, slot, state)
+        arrivals = Firing(schedule, state).for_slot() if schedule.watch and not why else []
+        if arrivals is None:
+            return record
+        if why := why or (triggers.NOTHING_NEW if schedule.watch and not arrivals else None):
+            in_a_row = record.skipped and not passed and record.skip_cause in ("", why.english)
             count, first = (record.skipped + 1, record.first_skipped) if in_a_row else (1, slot)
             lines.append(writer.line(log_lines.SLOTS_SKIPPED(count=count, slots=_span(first, slot), cause=why)))
-            replaces = record.skip_line if in_a_row else ""
-            after = replace(after, skipped=count, first_skipped=first, skip_line=lines[-1].written())
+            replaces, line = record.skip_line if in_a_row else "", lines[-1].written()
+            after = replace(after, skipped=count, first_skipped=first, skip_line=line, skip_cause=why.english)
         else:
-            writer.create(f"{workspace.board.folder(Column.PENDING)}/{name}.md", _copy(schedule, slot, workspace))
+            _make_copy(schedule, name, slot, arrivals, state)
     writer.write(schedule, Edit({Field.LAST_RUN: slot}, lines, replaces=replaces))
     return after
+
+
+def _make_copy(schedule: Card, name: str, slot: float, arrivals: list[Arrival], state: BoardState) -> None:
+    workspace, origin = state.workspace, log_lines.MADE_FROM(title=schedule.title, time=times.minute(slot))
+    if arrivals:
+        Firing(schedule, state).make_copy(name, int(slot), slot, origin, arrivals)
+    else:
+        text = text_of_copy(workspace, schedule, slot, day=slot, origin=origin)
+        workspace.writer.create(f"{workspace.board.folder(Column.PENDING)}/{name}.md", text)
+
+
+def _passed_over(slots: list[float], state: BoardState) -> Iterator[Message]:
+    for was_paused, group in groupby(slots, key=state.was_paused):
+        moments = list(group)
+        count, span = len(moments), _span(moments[0], moments[-1])
+        skipped = log_lines.SLOTS_SKIPPED(count=count, slots=span, cause=log_lines.BOARD_WAS_PAUSED)
+        yield skipped if was_paused else log_lines.SLOTS_MISSED(count=count, slots=span)
 
 
 def _name(schedule: Card, slot: float) -> str:
@@ -151,12 +173,3 @@ def _already_served(schedule: Card, slot: float, state: BoardState) -> Message |
                 if slot - need.card.slot < following - slot:  # the work that it used was meant for this slot
                     return log_lines.WORK_USED(title=last.title, work=need.card.title)
     return None
-
-
-def _copy(schedule: Card, slot: float, workspace: Workspace) -> str:
-    text = read_text(workspace.board.absolute(schedule.path))
-    start = header.read(text).body
-    instructions = (body.without_log(text, start, _COPIED_LOG_LINES) + "\n").replace("\n", header.newline(text))
-    line = workspace.writer.line(log_lines.MADE_FROM(title=schedule.title, time=times.minute(slot)))
-    edit = Edit({Field.ID: copy_id(schedule, slot)}, [line], _NOT_COPIED)
-    return apply(text[:start] + instructions, edit, workspace.language)

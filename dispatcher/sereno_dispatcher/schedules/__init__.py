@@ -1,0 +1,1 @@
+"""Makes a schedule's copies: for its slots, and for the notes that it watches."""
