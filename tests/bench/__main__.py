@@ -9,13 +9,14 @@ from pathlib import Path
 
 import platformdirs
 
-from bench import contenders, races, saving, solos
+from bench import contenders, living, races, saving, solos
 
 MEASURES = {
     measure.__name__: measure
     for measure in (
         *(races.pickup, races.drain, races.listing, races.speaking, races.recovery, races.idle),
         *(solos.events, solos.taps, solos.endurance, solos.scale, solos.interfaces),
+        *(living.triggers, living.archive),
         *(saving.tools, saving.saving),  # last, since a child's peak memory starts from this process's
     )
 }

@@ -110,16 +110,22 @@ def recovery(enter):
         yield "Dispatcher and job killed, to the rerun (s)", kind, time.perf_counter() - start if rerun else "lost"
 
 
-def idle(enter):
-    def cpu_seconds(contender):
+def idle_share(contender, seconds):
+    """In percent of a core, with that of the children that have ended."""
+
+    def cpu_seconds():
         return sum(sum(each.cpu_times()[:4]) for each in contender.processes())
 
+    before = cpu_seconds()
+    time.sleep(seconds)
+    return (cpu_seconds() - before) / seconds * 100
+
+
+def idle(enter):
     for kind in (Sereno, Hermes, Huey):
         contender = enter(kind)
         contender.seed(200)
         contender.start()
         time.sleep(20)
-        before = cpu_seconds(contender)
-        time.sleep(60)
-        yield "Idle CPU (% of a core)", kind, (cpu_seconds(contender) - before) / 60 * 100
+        yield "Idle CPU (% of a core)", kind, idle_share(contender, 60)
         yield "Idle memory (MB PSS)", kind, megabytes(contender)

@@ -158,7 +158,7 @@ def test_a_healthy_week_sends_only_reports_one_notice_of_a_draft_and_one_a_day_o
     report = (world.folder("reports") / "Report 2030-01-12.md").read_text()
     assert "Every copy that was due was made by [[Sift]], [[Write]]." in report
     assert "[[Inbox]] made a copy for 35 of its 48 slots. Slots missed: 13, " in report
-    assert "The machine slept from 2030-01-11 23:00 to 06:00 (7 h)." in report
+    assert "The machine slept from 2030-01-11 23:00 to 2030-01-12 06:00 (7 h)." in report
     assert "[[Write 2030-01-12 0200]] finished (06:00, 0 s). See [[out-" in report
     assert report.count("[[Inbox]] ran 3") == 1
 

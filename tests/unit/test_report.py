@@ -35,7 +35,7 @@ def section(report, title):
 
 def test_it_opens_with_what_needs_the_owner_and_says_each_thing_once(bad_night):
     assert re.findall(r"(?m)^## (.*)", bad_night)[:3] == ["Needs you", "The night", "What ran"]
-    assert "**2 for you to see to, 2 done, 1 waiting, $0.35 estimated; changed 1 note**" in bad_night
+    assert "**2 need you, 2 done, 1 waiting, $0.35 estimated; changed 1 note**" in bad_night
     assert "[[Unsure]] asks: Which draft?" in section(bad_night, "Needs you")
     assert bad_night.count("Which draft?") == 1
     assert re.search(r"\[\[Tidy\]\] finished .* Changed 1 note, created 1: see \[\[Tidy 2", bad_night)

@@ -16,7 +16,7 @@ from sereno.text.message import Text, joined
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
 from sereno_notifier.report import timeline
-from sereno_notifier.report.runs import FAILURES, Runs
+from sereno_notifier.report.runs import FAILURES, Runs, without_slot
 from sereno_notifier.report.schedules import of_schedules
 from sereno_notifier.report.timeline import Bar
 
@@ -68,7 +68,7 @@ class Report:
         outages = sum(each.what not in (ASLEEP, _PAUSE) for each in self.outages)
         cost = sum(run.cost or 0 for run in self.runs.started)
         parts = (
-            words.TO_ANSWER(count=needs) if needs else words.NONE_TO_ANSWER,
+            words.ONE_TO_ANSWER if needs == 1 else words.TO_ANSWER(count=needs) if needs else words.NONE_TO_ANSWER,
             words.ONE_DONE if done == 1 else words.DONE(count=done),
             words.WITH_NOTHING(count=nothing) if nothing else "",
             words.WAITING(count=waiting) if waiting else "",
@@ -82,7 +82,7 @@ class Report:
         runs = sorted(self.runs.started, key=lambda run: (run.outcome in (Event.DONE, Event.NOTHING), -run.claimed))
         bars = [
             Bar(
-                self.workspace.redact(run.title),
+                self.workspace.redact(without_slot(run)),
                 run.claimed,
                 (run.ended or 0) if run.seconds is None else run.claimed + run.seconds,
                 *_LOOKS.get(run.outcome, ("↺", "active")),
@@ -104,7 +104,7 @@ class Report:
     def _interruptions(self) -> Iterator[Text]:
         """A pause that still lasts is told of at the top."""
         for each in self.outages:
-            when = {"start": times.near(each.start, self.end), "end": times.near(each.end, self.end)}
+            when = {"start": times.near(each.start, self.end), "end": times.near(each.end, each.start)}
             sentence = {ASLEEP: words.SLEPT, _PAUSE: words.BOARD_WAS_PAUSED}.get(each.what)
             sentence = sentence or (words.WAS_PAUSED if each.paused else words.WAS_DOWN)
             if each.what != _PAUSE or each.end < self.end:

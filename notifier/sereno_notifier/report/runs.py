@@ -1,6 +1,7 @@
 """The runs of a report, in sentences: each card once, and each of its runs with its own cost."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from sereno.board.card import Card, origin_of
@@ -35,6 +36,11 @@ def has_started(run: RunRecord, config: Config) -> bool:
     is_model = config.runners.get(run.runner, Runner()).is_model
     was_refused = run.fault and run.charged is None and (is_model or run.fault != RunnerFault.OUTAGE)
     return bool(run.agent) and not was_refused
+
+
+def without_slot(run: RunRecord) -> str:
+    """Its card's title, but for the time that a schedule's copy has in its name."""
+    return re.sub(r" \d{4}-\d\d-\d\d \d{4,6}$", "", run.title) if origin_of(run.card) else run.title
 
 
 class Runs:

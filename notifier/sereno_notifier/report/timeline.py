@@ -55,8 +55,8 @@ def _label(text: str) -> str:
     text = " ".join(one_line(text).split())
     widths = accumulate(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
     fitting = sum(width <= _WIDEST_LABEL for width in widths)
-    if fitting < len(text):  # copies of one schedule differ only at their ends
-        text = f"{text[: fitting * 2 // 3].rstrip()}…{text[len(text) - fitting // 3 + 1 :].lstrip()}"
+    if fitting < len(text):  # the copies of a trigger differ only at their ends
+        text = f"{text[: fitting // 2].rstrip()}…{text[len(text) - fitting // 2 + 1 :].lstrip()}"
     return "\u200b" + "".join(each if _is_plain(each) else f"#{ord(each)};" for each in text)
 
 

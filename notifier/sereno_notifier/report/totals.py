@@ -1,6 +1,5 @@
 """Runs, failures and cost over several days, by profile and by schedule."""
 
-import re
 from collections.abc import Callable
 
 from sereno.board.card import origin_of
@@ -10,7 +9,7 @@ from sereno.text import times
 from sereno.text.catalogue import report as words
 from sereno.text.escape import dollars
 from sereno.text.message import Text
-from sereno_notifier.report.runs import FAILURES, has_started
+from sereno_notifier.report.runs import FAILURES, has_started, without_slot
 
 
 def totals(overview: Overview, days: int) -> str:
@@ -23,7 +22,7 @@ def totals(overview: Overview, days: int) -> str:
         if (origin := origin_of(run.card)) is None:
             return words.NO_SCHEDULE
         record = state.schedules.get(origin[0])
-        return record.title if record else re.sub(r" \d{4}-\d\d-\d\d \d+.*| - .*", "", run.title)
+        return record.title if record else without_slot(run).partition(" - ")[0]
 
     def table(title: Text, group_of: Callable[[RunRecord], Text]) -> str:
         groups: dict[Text, list[RunRecord]] = {}
