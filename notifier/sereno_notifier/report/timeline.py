@@ -24,7 +24,7 @@ _TICKS = (
 )
 _OPENING = """\
 ```mermaid
-%%{init: {"gantt": {"leftPadding": 20, "rightPadding": 20, "topPadding": 20, "fontSize": 12}}}%%
+%%{init: {"gantt": {"leftPadding": 20, "rightPadding": 20, "fontSize": 12}}}%%
 gantt
     dateFormat YYYY-MM-DD HH:mm:ss
     todayMarker off
