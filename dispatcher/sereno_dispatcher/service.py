@@ -54,6 +54,7 @@ class Dispatcher:
         self._pruned = ""
         self._archived, self._started = 0.0, context.clock()
         self._last_pass = Now(0, 0)
+        self._watching: dict[str, Card] = {}  # by key: the triggers that need nothing until they change or a note comes
         self._remarks = Remarks()
         self._logged: dict[str, str] = {}
 
@@ -161,8 +162,13 @@ class Dispatcher:
         state = self.state
         if thorough:
             triggers.end_promises(state)
+        owing = Watched(state.history).owing() if self._watching else set()
+        is_known = not thorough or len(self._watching) <= Watched(state.history).triggers.count()  # unless it was lost
+        watching, self._watching = self._watching if is_known else {}, {}
         for schedule in state.index.in_column(Column.SCHEDULED):
-            if self._has_come(state.settles_at(schedule)):
+            if watching.get(schedule.key) is schedule and schedule.key not in owing:
+                self._watching[schedule.key] = schedule
+            elif self._has_come(state.settles_at(schedule)):
                 with self._isolated(schedule.path):
                     self._tend(schedule)
         if self.workspace.writer.touched:
@@ -181,6 +187,7 @@ class Dispatcher:
             schedule = triggers.begin_watching(schedule, state, self._started)
         slots.tend(schedule, hold, state)
         if wait is Wait.NOTES:
+            self._watching[schedule.key] = schedule
             firing = triggers.Firing(schedule, state)
             firing.for_each_note()
             self._due = min(self._due, firing.due)

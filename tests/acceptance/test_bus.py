@@ -182,7 +182,7 @@ def test_real_traffic_keeps_to_the_asyncapi_document(world, subscribe):
     heard.ask("retry", b"?")
     world.path("Old").unlink()
     document = json.loads(ASYNCAPI.read_text())
-    kinds = set(document["components"]["schemas"]["EventType"]["enum"])
+    kinds = set(document["components"]["schemas"]["EventType"]["enum"]) - {"archived"}  # which takes days
     world.until(lambda: {event["type"] for event in heard.payloads("events/")} == kinds and heard.under("alerts/"))
 
     for schema in document["components"]["schemas"].values():
@@ -241,7 +241,7 @@ def test_home_assistant_finds_sensors_that_real_topics_feed(world, owned):
         "cost_today": 0,
         "problem": True,
     }
-    assert len({component["unique_id"] for component in device["components"].values()}) == 7
+    assert len({component["unique_id"] for component in device["components"].values()}) == 8
 
 
 def test_an_undo_request_takes_a_run_back(world, subscribe):

@@ -1,6 +1,7 @@
 """Triggers, the live view, the pause and the archive, with every service running."""
 
 import json
+import os
 import signal
 import subprocess
 import time
@@ -41,7 +42,7 @@ def test_an_import_of_500_makes_one_push_and_no_copy(world, phone):
     watching(world)
     for number in range(500):
         (world.vault / f"Clippings/{number}.md").write_text(f"Text {number}.")
-    assert "500 are waiting" in phone.hears("Sum (needs an answer")["message"]
+    assert "500 new notes are waiting" in phone.hears("Sum (needs an answer")["message"]
     world.sereno("answer", "Sum", "skip them")
     (world.vault / "Clippings/Next.md").write_text("Text.")
     world.wait("Sum - Next", "done")
@@ -157,3 +158,21 @@ def test_init_adds_what_an_older_board_lacks_and_replaces_nobodys_words(newcomer
     assert (world.board / "Pause.md").exists()
     assert "\narchive_after" not in (world.home / "config.toml").read_text()
     assert world.json("check") == []
+
+
+def test_a_name_that_is_not_utf8_does_not_leave_the_watcher_deaf(world):
+    world.configure(watchdog={"heartbeat_every": "60s", "heartbeat_cold": "5m"})
+    world.up()
+    watching(world)
+    (world.vault / os.fsdecode(b"Clippings/caf\xe9.md")).write_text("Text.")
+    world.until(lambda: "does not exist" in now(world), 20)
+    world.card("Card")
+    world.until(lambda: world.launches("Card"), 20)
+
+
+def test_a_recipe_has_a_profile_on_a_board_with_profiles_of_its_own(newcomer):
+    newcomer.profile("mine", "runner: claude")
+    newcomer.folder("pending").mkdir()
+    newcomer.sereno("init", newcomer.vault, "--yes")
+    newcomer.edit("Weekly review", "draft: true", "draft: false")
+    assert newcomer.json("check") == []

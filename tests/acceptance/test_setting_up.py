@@ -22,7 +22,7 @@ def test_up_on_an_empty_vault_leaves_a_starter_profile_that_works(newcomer):
     claude.chmod(0o755)
     newcomer.up(newcomer.vault)
     assert stat.S_IMODE(newcomer.home.stat().st_mode) == 0o700
-    assert newcomer.json("list", "--all") == []
+    assert all(card["draft"] for card in newcomer.json("list", "--all"))
     newcomer.sereno("add", "Say hello")
     newcomer.wait("Say hello", "done", agent="assistant", cost=0.25)
     assert "FAIL" not in newcomer.sereno("doctor").stdout
@@ -36,8 +36,8 @@ def test_what_init_adds_is_valid_and_a_second_init_overwrites_none_of_it(newcome
     assert newcomer.json("check") == []
     [base] = (newcomer.vault / board).glob("*.base")
     parsed = yaml.safe_load(base.read_text())
-    assert 'file.inFolder("{}/{}")'.format(board.replace('"', '\\"'), pending) in parsed["filters"]["and"][1]["or"]
-    assert len(parsed["views"]) == 3
+    assert 'file.inFolder("{}/{}")'.format(board.replace('"', '\\"'), pending) in parsed["views"][0]["filters"]["or"]
+    assert len(parsed["views"]) == 5
     [template] = [path for path in (newcomer.vault / board).glob("*.md") if path.read_text().startswith("---")]
     shutil.copy(template, newcomer.vault / board / pending)
     assert "draft" in newcomer.json("list")[0]["waiting"].replace("borrador", "draft")
@@ -76,6 +76,7 @@ def test_init_adopts_a_spanish_board_only_when_told_to(newcomer):
         "contratos",
         "informes",
         "cambios",
+        "archivo",
     }
     assert sorted(alert["title"] for alert in newcomer.json("check")) == ["Ajena", "Parada"]
     assert "another --home" in newcomer.refusal("init", newcomer.root / "user")

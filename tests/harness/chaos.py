@@ -90,6 +90,7 @@ def havoc(world, cards, kills, seed):
         up.wait()
         world.up()
     world.until(lambda: not world.titles("pending") + world.titles("running"), 90 + cards)
+    world.until(lambda: world.pid("up"))  # one that is still starting would miss the `down`
     world.sereno("down")
     return faults(world, cards), killed
 

@@ -92,3 +92,11 @@ def test_without_the_setting_nothing_moves(world, night):
     world.card("Old", column="done", age=400 * DAY)
     night.dispatch()
     assert len(night.service(Dispatcher).state.index.done) == 1
+
+
+def test_an_input_finds_it_by_its_old_path_and_a_namesakes_alert_does_not_open_it(world, archived):
+    world.card("Next", "inputs: ['[[Board/done/Old]]', Board/done/Old.md]")
+    world.card("Old", "blocked: true", "Something else altogether.", age=-DAY)
+    archived.dispatch()
+    assert world.launches() == ["Old", "Next"]
+    assert archived.watch()[0].link.endswith("file=Board%2Fpending%2FOld")

@@ -45,7 +45,7 @@ def test_it_tells_what_needs_the_owner_what_runs_what_waits_what_is_next_and_the
         assert line in text
     assert text.count("[[Unsure]]") == 1
     world.sereno("pause")
-    assert "**Nothing starts:** the board is paused. [[Board/Pause|Pause]] resumes it." in view(noon)
+    assert "**Nothing starts:** the board is paused. To resume, untick `paused` in [[Board/Pause|Pause]]." in view(noon)
 
 
 def test_an_idle_day_writes_it_about_once_an_hour(world, noon):
@@ -71,6 +71,7 @@ def test_a_note_of_the_owners_is_never_overwritten(world, noon):
 
 def test_what_is_typed_in_it_goes_to_the_trash_and_a_deleted_one_comes_back(world, noon):
     world.save(world.board / "Now.md", view(noon) + "A thought.\n")
+    world.card("Card", "draft: true")
     assert "A thought." not in view(noon)
     assert (world.vault / ".trash/Board/Now.md").read_text().endswith("A thought.\n")
     (world.board / "Now.md").unlink()
@@ -95,3 +96,17 @@ def test_it_is_no_change_of_a_runs(world, noon):
     (world.scripts / "go").touch()
     noon.dispatch()
     assert [each["change"] for each in world.json("changes", "Long")] == ["created"]
+
+
+def test_a_plugin_that_stamps_it_causes_no_write_and_keeps_its_stamp(world, noon):
+    stamped = view(noon).replace("---\n", "---\nupdated: today\n", 1) + "*Stamped.*\n"
+    world.save(world.board / "Now.md", stamped)
+    assert view(noon) == stamped
+    noon.passes(HOUR)
+    assert view(noon).startswith("---\nupdated: today\nsereno: now ")
+
+
+def test_an_empty_note_of_its_name_is_filled_and_the_pause_note_that_it_links_to_is_made(world, noon):
+    world.save(world.board / "Now.md", "")
+    assert "[[Board/Pause|Pause]]" in view(noon)
+    assert "paused: false" in (world.board / "Pause.md").read_text()

@@ -1,5 +1,6 @@
 """The pause of the whole board."""
 
+import time
 from datetime import datetime
 
 import pytest
@@ -110,7 +111,9 @@ def test_a_pause_that_no_service_saw_is_not_made_up_either(world, holiday):
     assert (world.launches(), resume(workspace)) == ([], False)
 
 
-@pytest.mark.parametrize("header", ["paused: maybe", "until: next week", "paused: [true"])
+@pytest.mark.parametrize(
+    "header", ["paused: maybe", "until: next week", "paused: [true", "untill: 2031-01-01", "pased: true"]
+)
 def test_a_note_that_cannot_be_read_pauses_and_says_why(world, night, header):
     world.configure(watchdog={"invalid_after": "0s"})
     note(world, header)
@@ -167,3 +170,39 @@ def test_any_other_until_is_refused_and_pauses_nothing(world, workspace, typed):
 def test_a_spanish_board_has_a_spanish_note(spanish):
     spanish.sereno("pause")
     assert (spanish.board / "Pausa.md").read_text().startswith("---\nen_pausa: true\nhasta:\n---\nMarca")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("Pause", "paused: true\n"), ("Pause (Conflicted copy)", "---\npaused: true\n---\n")]
+)
+def test_a_pause_that_is_asked_for_in_the_wrong_place_has_an_alert(world, name, text):
+    world.save(world.board / f"{name}.md", text)
+    assert [alert["path"] for alert in world.json("check")] == [f"Board/{name}.md"]
+
+
+def test_a_note_that_git_saves_again_after_its_time_is_up_does_not_pause_for_ever(world, night):
+    until = times.iso(time.time() + 1)
+    note(world, f"paused: true\nuntil: {until}")
+    night.dispatch()
+    world.until(lambda: time.time() > times.moment(until) + 0.05)
+    note(world, f"paused: true\nuntil: {until}")
+    world.card("Card")
+    night.dispatch()
+    assert world.launches() == ["Card"]
+
+
+def test_slots_are_passed_over_for_as_long_as_a_broken_note_lengthens_the_pause(world, holiday):
+    pause(workspace_of(holiday), "1d")
+    note(world, "until: next week")
+    days_pass(holiday, 3)
+    note(world, "paused: false")
+    holiday.dispatch()
+    assert (world.launches(), "missed" in world.log("Nightly")) == ([], False)
+
+
+def test_a_pause_that_ends_within_a_chain_passes_over_the_rest_of_it(world, holiday):
+    world.card("Publish", "schedule: daily 08:00\nafter: Nightly", column="scheduled")
+    holiday.dispatch()
+    pause(workspace_of(holiday), "2030-01-02 05:00")
+    assert days_pass(holiday, 2) == []
+    assert world.launches() == ["Nightly 2030-01-03 0100", "Publish 2030-01-03 0800"]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from harness.streams import api_error, as_runner, emit, result, says
 from harness.world import FINISH
+from sereno.text.times import HOUR
 from sereno_notifier.report.timeline import Bar, chart
 
 
@@ -107,3 +108,17 @@ def test_show_tells_what_codex_said_and_did(world, night):
     night.dispatch()
     told = "I will look.\n→ shell: cat A.md\n✗ exit 1: No such file\n→ sereno done: A.md · Ok\n"
     assert told in world.sereno("show", "Card").stdout
+
+
+def test_after_a_late_report_the_next_does_not_tell_the_same_run(world, night_of):
+    world.configure(notifier={"report_at": "08:00"})
+    night = night_of(world, "2030-01-01T07:00")
+    night.notify()
+    night.sleeps(5 * HOUR)
+    world.card("Card")
+    night.dispatch()
+    for seconds in (HOUR, 20 * HOUR):
+        night.passes(seconds)
+        night.notify()
+    told = ["[[Card]]" in (world.folder("reports") / f"Report 2030-01-0{day}.md").read_text() for day in (1, 2)]
+    assert told == [True, False]

@@ -17,6 +17,7 @@ from sereno.board.watch import parse_watch
 from sereno.board.writer import BoardWriter
 from sereno.home.watched import Watched
 from sereno.text.times import DAY, HOUR
+from sereno_watcher.watcher.service import Watcher
 
 NOTHING = "sereno nothing 'it is fine'"
 
@@ -99,7 +100,7 @@ def test_an_import_raises_one_question_and_a_later_note_is_no_part_of_it(world, 
         clip(world, f"Clippings/{number}")
     night.tend()
     [alert] = night.watch()
-    assert ("30 are waiting" in alert.message, made(world)) == (True, [])
+    assert ("30 new notes are waiting" in alert.message, made(world)) == (True, [])
     clip(world, "Clippings/Later")
     night.tend(HOUR)
     world.edit("Sum", "[ ] Run them", "[x] Run them") if answer == "box" else world.sereno("answer", "Sum", answer)
@@ -127,7 +128,7 @@ def test_a_slow_import_is_asked_about_too(world, begin):
         night.tend(10)
     night.tend(31)
     assert len(made(world)) <= 20
-    assert f"{26 - len(made(world))} are waiting" in world.read("Sum").reason
+    assert f"{26 - len(made(world))} new notes are waiting" in world.read("Sum").reason
 
 
 def test_a_git_checkout_that_rewrites_or_hides_every_note_makes_no_copy(world, begin):
@@ -277,7 +278,9 @@ def test_with_a_schedule_a_slot_takes_all_that_is_new_or_changed_and_is_free_oth
 
 
 def test_an_edit_counts_though_a_copy_edits_the_same_note_afterwards(world, begin):
-    night = begin("watch: Clippings\nschedule: every 1h\nask_first: true", f"echo tag >> Clippings/Old.md; {FINISH}")
+    night = begin(
+        "watch: Clippings\nschedule: every 1h\nask_first: true", "echo tag >> Clippings/Old.md; sereno done Old"
+    )
     clip(world, "Clippings/A")
     night.tend(HOUR)
     clip(world, "Clippings/Old", "Edited.")
@@ -349,6 +352,7 @@ def test_a_history_without_the_notes_makes_no_copy_again(world, begin, loss):
         ("watch: .obsidian", "scheduled", "hidden or outside"),
         ("watch: board/done", "scheduled", "use `after`"),
         ("watch: 'Scans/*.pdf'", "scheduled", "only notes count"),
+        ("watch: 'Daily/{{date}}.md'", "scheduled", "no date is filled in"),
         ("watch: Clippings", "pending", "not in the scheduled column"),
         ("schedule: daily 09:00\ninputs: [[{{date}}]]", "scheduled", 'inputs: "[[{{date}}]]"'),
     ],
@@ -384,3 +388,111 @@ def test_what_a_watch_means(watch, matched, unmatched):
 )
 def test_any_folders_name_means_that_folder(name):
     assert parse_watch((f"Notes/{name}",), "/vault", "Board").matches(f"Notes/{name}/A note.md")
+
+
+@pytest.mark.parametrize("template", ["", "---\ntags: idea\n---\n"])
+def test_each_note_that_begins_as_untitled_gets_its_copy(world, begin, template):
+    night = begin()
+    for name in ("One", "Two", "Three"):
+        untitled = clip(world, "Clippings/Untitled", template)
+        night.listen()
+        untitled.rename(untitled.with_stem(name))
+        night.listen()
+        clip(world, f"Clippings/{name}")
+        night.tend()
+    assert world.launches() == ["Sum - One", "Sum - Two", "Sum - Three"]
+
+
+def test_a_note_that_is_renamed_as_it_waits_and_renamed_back_later_has_one_copy(world, begin):
+    night, first = begin(), clip(world, "Clippings/A")
+    night.listen()
+    second = first.rename(first.with_stem("B"))
+    night.tend(HOUR)
+    second.rename(first)
+    night.tend(HOUR)
+    assert made(world) == ["Sum - B"]
+
+
+def test_a_folder_that_leaves_for_another_triggers_and_comes_back_is_not_new(world, begin):
+    night = begin()
+    world.card("All", "watch: /", column="scheduled")
+    night.tend()
+    for old, new in (("Clippings", "Clips"), ("Clips", "Clippings")):
+        (world.vault / old).rename(world.vault / new)
+        night.tend(HOUR)
+    assert made(world) == []
+
+
+def test_a_name_that_is_given_to_another_note_counts_for_that_one(world, begin):
+    night = begin()
+    (world.vault / "Clippings/Old.md").rename(world.vault / "Clippings/Kept.md")
+    clip(world, "Clippings/Old", "Another.")
+    night.tend()
+    assert made(world) == ["Sum - Old"]
+
+
+def test_a_waiting_note_follows_its_folder_once_the_watch_is_corrected(world, begin):
+    night = begin()
+    world.sereno("pause")
+    clip(world, "Clippings/A")
+    night.tend()
+    (world.vault / "Clippings").rename(world.vault / "Clips")
+    night.tend(HOUR)
+    world.edit("Sum", "watch: Clippings", "watch: Clips")
+    world.sereno("resume")
+    night.tend()
+    assert made(world) == ["Sum - A"]
+
+
+@pytest.mark.parametrize(
+    ("script", "runs"), [(writes_in("Linked"), 1), (f'echo x > "Linked/$SERENO_CARD.md"; {NOTHING}', 5)]
+)
+def test_a_watched_folder_behind_a_link_does_not_loop(world, begin, script, runs):
+    (world.root / "Outside").mkdir()
+    (world.vault / "Linked").symlink_to(world.root / "Outside")
+    night = begin("watch: Linked", script)
+    clip(world, "Linked/A")
+    for _ in range(7):
+        night.tend()
+    assert len(world.launches()) == runs
+
+
+def test_a_note_behind_a_link_inside_the_folder_does_not_count_when_it_is_heard(world, begin):
+    night = begin()
+    world.save(world.root / "Outside/Ancient.md", "Text.")
+    (world.vault / "Clippings/Link").symlink_to(world.root / "Outside")
+    assert not night.service(Watcher).folders.step(night.now, {"Clippings/Link/Ancient.md"})
+
+
+def test_a_folder_that_cannot_be_read_has_an_alert_and_stops_no_other(world, begin, monkeypatch):
+    world.configure(watchdog={"invalid_after": "0s"})
+    clip(world, "Clippings/Locked/Known")
+    night, opened = begin(), os.open
+
+    def refusing(path, *arguments, **options):
+        if str(path).endswith("/Locked"):
+            raise PermissionError(13, "Permission denied")
+        return opened(path, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "open", refusing)
+        clip(world, "Clippings/A")
+        night.tend(HOUR)
+        assert "cannot read the folder 'Clippings/Locked'" in night.watch()[0].message
+    clip(world, "Clippings/Locked/Known", "Edited.")
+    night.tend()
+    assert (made(world), night.watch()) == (["Sum - A"], [])
+
+
+def test_the_owners_edit_during_a_commands_run_counts_and_its_edit_of_its_own_input_does_not(world, begin):
+    night = begin("watch: Clippings\nschedule: every 1h", f"{GO}echo tag >> Clippings/A.md; {FINISH}")
+    clip(world, "Clippings/A")
+    night.listen()
+    night.passes(HOUR)
+    night.step()
+    world.until(world.launches)
+    clip(world, "Clippings/Old", "Edited.")
+    (world.scripts / "go").touch()
+    night.dispatch()
+    night.tend(HOUR)
+    assert world.read(world.launches()[1]).inputs == ("[[Clippings/Old]]",)

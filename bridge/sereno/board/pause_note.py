@@ -1,15 +1,19 @@
 """`Pause.md`, whose two fields pause the whole board."""
 
 import math
+import os
+import re
+lazy from difflib import get_close_matches
 
 from msgspec import Struct
 
 from sereno.board.folders import Board
 from sereno.errors import Flaw, Flawed
-from sereno.notes import files, header, near_misses
+from sereno.notes import files, header
 from sereno.notes.fields import Fields
 from sereno.text import times
-from sereno.text.vocabulary import BoardNote, Language, Term
+from sereno.text.catalogue import flaws
+from sereno.text.vocabulary import BoardNote, Language, Term, squash
 
 
 class PauseField(Term):
@@ -32,8 +36,8 @@ class PauseNote(Struct, frozen=True):
         return math.inf if self.flaw or is_ticked_anew else self.until or 0.0
 
 
-def read(board: Board) -> PauseNote:
-    path = board.note(BoardNote.PAUSE)
+def read(board: Board, path: str = "") -> PauseNote:
+    path = path or board.note(BoardNote.PAUSE)
     try:
         data, status = files.read_bytes(board.absolute(path))
         text = files.decode(data)
@@ -43,8 +47,26 @@ def read(board: Board) -> PauseNote:
     except (OSError, Flawed) as error:
         return PauseNote(path, flaw=files.unreadable(error))
     ticked, until = values.flag(PauseField.PAUSED), values.moment(PauseField.UNTIL)
-    flaw = values.flaw or near_misses.in_body(text, PauseField)
+    flaw = values.flaw or _slip(text, values)
     return PauseNote(path, ticked, until, min(status.st_mtime, status.st_ctime), status.st_ctime, flaw)
+
+
+def _slip(text: str, values: Fields[PauseField]) -> Flaw | None:
+    """Somebody who meant to pause has misspelt a field, or typed it below the header."""
+    known = [squash(word) for field in PauseField for word in field.spellings]
+    for entry in values.others:
+        if entry.value and get_close_matches(squash(entry.key)[:20], known, cutoff=0.8):
+            return Flaw(entry.line, flaws.SEEMS_TO_PAUSE(key=entry.key))
+    for found in re.compile(r"(?m)^\W{0,4}(\w+)\W{0,3}: *\w").finditer(text, header.read(text).body):
+        if PauseField.read(found[1]):
+            return Flaw(text.count("\n", 0, found.start(1)) + 1, flaws.HEADER_NOT_FIRST)
+    return None
+
+
+def conflict_copy(board: Board, now: float) -> str | None:
+    """The path of a sync tool's copy of the note that asks for a pause."""
+    names = (name for name in os.listdir(board.root) if re.fullmatch(r"(?i)paus.*conflic.*\.md", name))
+    return next((path for name in names if read(board, path := f"{board.name}/{name}").ends > now), None)
 
 
 def with_fields(text: str, language: Language, *, ticked: bool, until: float | None) -> str:

@@ -2,12 +2,16 @@
 
 import glob
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 
 from msgspec import Struct
 
+from sereno.board.folders import Board
 from sereno.errors import SerenoError
+from sereno.home.watched import Trigger
 from sereno.notes.links import target
 from sereno.text.catalogue import triggers as words
 from sereno.text.escape import clipped
@@ -40,9 +44,19 @@ def parse_watch(typed: tuple[str, ...], vault: str, board: str) -> Watch:
         folders.append("/".join(takewhile(lambda name: not {*name} & {*"*?"}, names[:-1] if is_note else names)))
         whole = fold("/".join(names)).replace("[", "[[]")
         # `Inbox/*` means the notes there, and `Inbox*` all that such folders hold.
-        globs = [whole] if is_note or names[-1:] == ["*"] else [f"{whole}/**".lstrip("/"), f"{whole}.md"]
+        globs = [whole] if is_note or names[-1:] == ["*"] else [f"{whole}/**".lstrip("/")]
+        globs += [f"{whole}.md"] if whole.endswith(("*", "?")) else []
         patterns += [glob.translate(each, recursive=True, include_hidden=True) for each in globs]
     return Watch(tuple(dict.fromkeys(folders)), re.compile("|".join(patterns)))
+
+
+def usable(triggers: Mapping[str, Trigger], board: Board) -> dict[str, tuple[Trigger, Watch]]:
+    """By key. One into whose folder the board has been moved is left out, and has an alert."""
+    found = {}
+    for key, trigger in triggers.items():
+        with suppress(BadWatch):
+            found[key] = trigger, parse_watch(trigger.watch, board.vault, board.name)
+    return found
 
 
 def _names(typed: str, vault: str, board: str) -> list[str]:
@@ -51,6 +65,8 @@ def _names(typed: str, vault: str, board: str) -> list[str]:
     names = [name for name in names if name not in ("", ".")]
     if len(path) > _LONGEST or len(re.findall(r"\*+", path)) > _MOST_WILDCARDS:
         raise BadWatch(words.TOO_INTRICATE(length=_LONGEST, wildcards=_MOST_WILDCARDS))
+    if "{{" in path:
+        raise BadWatch(words.HAS_PLACEHOLDER(watch=shown))
     if path.startswith("~/") or any(name.startswith(".") for name in names) or not path.isprintable():
         raise BadWatch(words.OUT_OF_SIGHT(watch=shown))
     if (fold("/".join(names)) + "/").startswith(fold(board) + "/"):

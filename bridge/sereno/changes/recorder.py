@@ -247,7 +247,8 @@ def _written(store: Store, changes: list[Change]) -> Iterator[Written]:
     for change in changes:
         if (left := change.claims[-1].step.after) and is_note(change.path):
             digest, is_new = contents.describe(store, left.content)[0], change.how is not How.MODIFIED
-            yield Written(os.fsencode(change.path), digest, is_new, not change.shared)
+            is_named = change.how is How.MOVED or any(claim.named for claim in change.claims)
+            yield Written(os.fsencode(change.path), digest, is_new, is_named and not change.shared)
 
 
 def _is_stub(store: Store, step: Step, stub_paths: set[str]) -> bool:

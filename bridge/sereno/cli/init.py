@@ -68,7 +68,8 @@ def set_up(home: Home, given: str, name: str | None = None, language: Language |
         _ask()
     # A card that was shown as held for want of its profile must not come to run under an example.
     named = {squash(card.profile) for card in cards}
-    added = list(furnish(Workspace(home, config), skip=named - {starter} if needs_starter else named | {starter}))
+    skip = named - {starter} if needs_starter else named | ({starter} if config.dispatcher.default_profile else set())
+    added = list(furnish(Workspace(home, config), skip))
     home.make()
     os.chmod(home.root, 0o700)
     save_document(home, with_research(document))

@@ -15,7 +15,8 @@ from tomlkit import TOMLDocument
 from sereno.errors import Flawed
 from sereno.notes.files import read_text
 from sereno.operations.pause import blank_note
-from sereno.text.escape import short_hash
+from sereno.text.catalogue import names
+from sereno.text.escape import scalar, short_hash
 from sereno.text.vocabulary import BoardNote, Column, Folder, fold
 from sereno.workspace.workspace import Workspace
 
@@ -57,11 +58,12 @@ def furnish(workspace: Workspace, skip: set[str]) -> Iterator[str]:
         os.makedirs(board.absolute(folder), exist_ok=True)
     # In the Bases file a folder's name stands in double quotes, inside single ones.
     quoted = {role: msgspec.json.encode(path).decode().replace("'", "''") for role, path in folders.items()}
+    profile = scalar(workspace.config.dispatcher.default_profile or workspace.words(names.STARTER_PROFILE))
     open_cards = board.notes_in(Column.SCHEDULED, Column.PENDING, Column.RUNNING)  # a namesake would hold one
     skip = {f"{name}.md" for name in skip} | {fold(os.path.basename(path)) for path, _ in open_cards}
     for folder, source in _files(files("sereno") / "starter" / workspace.language.value, board.name, folders):
         path, taken = f"{folder}/{source.name}", {fold(name) for name in os.listdir(board.absolute(folder))}
-        text = Template(source.read_text("utf-8")).safe_substitute(quoted, runner=model_runner())
+        text = Template(source.read_text("utf-8")).safe_substitute(quoted, runner=model_runner(), profile=profile)
         if fold(source.name) not in taken | skip:
             yield f"added {writer.create(path, text)}"
         elif _is_outdated(board.absolute(path), quoted):

@@ -62,6 +62,10 @@ class Database:
             if self._connection:
                 self._connection.rollback()
 
+    def version(self) -> object:
+        """It differs once another process has written, or the file has been replaced."""
+        return self.execute("pragma data_version"), self._inode
+
     def sync(self) -> None:
         """Have what is written so far outlast a power cut too."""
         with suppress(FileNotFoundError):

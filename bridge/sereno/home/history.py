@@ -52,6 +52,11 @@ class RunRecord(Struct, frozen=True):
     missing_after: float | None = None  # its card left the board between this and `missing_by`
     missing_by: float | None = None
 
+    @property
+    def has_started(self) -> bool:
+        """Whether an agent worked on the card, and was not turned away by its runner's fault."""
+        return bool(self.agent) and (self.fault is None or self.charged is not None)
+
 
 class Pause(Struct, frozen=True):
     """After `until`, one run at a time tries the runner; the first that works ends the pause."""
@@ -155,6 +160,9 @@ class Records[T]:
 
     def has(self, key: str) -> bool:
         return bool(self.database.execute("select 1 from records where kind = ? and key = ?", [self.kind, key]))
+
+    def count(self) -> int:
+        return int(self.database.execute("select count(*) from records where kind = ?", [self.kind])[0][0])
 
     def put(self, key: str, record: T) -> None:
         self.database.execute("replace into records values (?, ?, ?)", [self.kind, key, msgspec.json.encode(record)])
@@ -321,8 +329,11 @@ class History:
         return self._where("ended >= ? order by ended, rowid", moment)
 
     def cost_since(self, moment: float) -> tuple[int, float]:
-        """How many of Sereno's runs have begun and ended since then, and what their agents reported as the cost."""
-        statement = "select count(*), total(cost) from runs where claimed >= ? and runner != '' and ended is not null"
+        """How many runs that have started have ended since then, and what their agents reported as the cost."""
+        has_started = "agent != '' and (fault is null or charged is not null)"
+        statement = (
+            f"select count(*), total(cost) from runs where ended >= ?1 and claimed >= ?1 - 86400 and {has_started}"
+        )
         found: tuple[int, float] = self.database.execute(statement, [moment])[0]
         return found
 

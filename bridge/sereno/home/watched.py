@@ -94,6 +94,7 @@ class Watched:
         self.database = history.database
         self.triggers = Records(history, "trigger", Trigger)  # by key
         self.listed = Records(history, "listed trigger", Trigger)  # as each was when the watcher first listed its notes
+        self.unreadable = Records(history, "unreadable folder", bool)  # by path, as of the last sweep
 
     def versions_in(self, place: str) -> dict[str, tuple[int, ...]]:
         """Of the notes at a path or below it that were there when last seen."""
@@ -129,6 +130,10 @@ class Watched:
         rows, width = self.database.execute(statement, [trigger]), len(Arrival.__struct_fields__)
         return [(_from_row(Arrival, row[:width]), _from_row(Note, row[width:])) for row in rows]
 
+    def owing(self) -> set[str]:
+        """The triggers for which a note waits."""
+        return {key for (key,) in self.database.execute("select distinct trigger from arrivals where slot is null")}
+
     def count_waiting(self, trigger: str) -> int:
         source = "arrivals join notes using (path) where trigger = ? and slot is null and gone is null and size"
         return int(self.database.execute(f"select count(*) from {source}", [trigger])[0][0])
@@ -137,10 +142,14 @@ class Watched:
         return self._select(Arrival, "arrivals where path = ? and slot is null", os.fsencode(path))
 
     def waiting_twins(self, note: Note) -> list[Arrival]:
-        """New notes with its very text and mtime."""
-        twins = "select path from notes where digest = ? and mtime = ? and gone is null"
+        """Other new notes with its very text and mtime."""
+        twins = "select path from notes where digest = ? and mtime = ? and gone is null and path != ?"
         return self._select(
-            Arrival, f"arrivals where slot is null and is_new and path in ({twins})", note.digest, note.mtime
+            Arrival,
+            f"arrivals where slot is null and is_new and path in ({twins})",
+            note.digest,
+            note.mtime,
+            os.fsencode(note.path),
         )
 
     def drop(self, arrival: Arrival) -> None:

@@ -12,7 +12,7 @@ lazy from urllib.parse import parse_qsl, unquote
 
 from msgspec import Struct
 
-from sereno.text.vocabulary import fold
+from sereno.text.vocabulary import Column, fold
 
 _QUOTES = "“”‘’«» "
 
@@ -117,7 +117,8 @@ class Vault:
                 return f"{self.root}/{_nearest(found, source)}"
         name = note_name(link) + ".md"
         namesakes = {name: self._unlisted.files_named(name)} if self._unlisted else {}
-        found = _ending_in(wanted.removesuffix(".md") + ".md", namesakes)
+        was_in_done = Column.DONE in map(Column.read, wanted.split("/")[:-1])
+        found = _ending_in(name if was_in_done else wanted.removesuffix(".md") + ".md", namesakes)
         return f"{self.root}/{max(found)}" if found else None
 
     def from_obsidian_url(self, url: str) -> str | None:

@@ -16,7 +16,7 @@ from sereno.text.catalogue import overview as words
 from sereno.text.catalogue import waits
 from sereno.text.escape import clipped, link, markdown
 from sereno.text.message import Message, Text, joined
-from sereno.text.vocabulary import Column, fold
+from sereno.text.vocabulary import Column
 from sereno.workspace.state import BoardState
 
 _LONGEST_SENTENCE, _LONGEST_LINE = 600, 2000
@@ -47,8 +47,7 @@ class Overview:
         self.needs = self._needs()
 
     def name(self, title: str, path: str) -> str:
-        """A link. A bare name stays true when its card moves, but may open a namesake."""
-        return link(path[:-3] if len(self.state.index.named(fold(title))) > 1 else title)
+        return link(self.state.link_to(title, path))
 
     def pause_note(self) -> str:
         """By its path, since the vault may have other notes of that name."""
@@ -58,7 +57,8 @@ class Overview:
     def opening(self, limit: int) -> str:
         """The pause, if there is one, and what needs the owner."""
         hold = for_board_pause(self.state.pause_note, self.state.now)
-        pause = self.paragraph(words.PAUSED(cause=hold.text, note=self.pause_note())) if hold else ""
+        paused = words.PAUSED if self.state.pause_note.ticked else words.PAUSED_BY_UNTIL
+        pause = self.paragraph(paused(cause=hold.text, note=self.pause_note())) if hold else ""
         lines = [
             joined([self.ended(need.sentence(name=need.name, cause=need.cause)), self._since(need)])
             for need in self.needs.values()

@@ -47,21 +47,23 @@ def follow_note(workspace: Workspace, note: PauseNote, now: float) -> None:
     records = workspace.history.board_pauses
     known = records.all()
     key, current = next(((key, each) for key, each in known.items() if each.ended is None), ("", None))
+    is_as_before = current is not None and note.until is not None and note.until == current.until and not note.flaw
     # Whoever unticks the box means to resume, though `until` is still to come.
-    is_unticked = bool(current and current.ticked and not note.ticked and note.until and note.until == current.until)
-    if note.ends > now and not is_unticked:
-        until = note.until if note.ends == note.until else None
+    is_unticked = bool(is_as_before and current and current.ticked and not note.ticked)
+    # Sync or git may have saved the note again since its time was up.
+    end = (note.until or 0.0) if is_as_before else note.ends
+    if end > now and not is_unticked:
         age = max(0.0, time.time() - note.arrived) if note.arrived else 0.0
-        record = replace(current or BoardPause(now - age), until=until, ticked=note.ticked)
-        if record != current and not (current and note.flaw):
+        record = replace(current or BoardPause(now - age), until=None if end == math.inf else end, ticked=note.ticked)
+        if record != current:
             records.put(key or str(now), record)
             records.keep_latest(_KEPT)
         return
-    has_run_out = note.saved < note.ends <= now
+    has_run_out = end <= now and (is_as_before or note.saved < end)
     if current:
-        records.put(key, replace(current, ended=min(now, note.ends if has_run_out else current.until or now)))
+        records.put(key, replace(current, ended=end if has_run_out else min(now, current.until or now)))
     elif has_run_out:  # all of it passed while Sereno was stopped
-        records.put(str(note.saved), BoardPause(note.saved, note.ends))
+        records.put(str(note.saved), BoardPause(note.saved, end))
     if has_run_out or is_unticked:
         with workspace.writer.locked():
             if pause_note.read(workspace.board) == note:

@@ -154,7 +154,9 @@ def for_board_pause(note: PauseNote, now: float) -> Hold | None:
     if note.ends <= now:
         return None
     if note.ends == math.inf:
-        return Hold(Wait.BOARD_PAUSED, waits.BOARD_PAUSED)
+        return Hold(
+            Wait.BOARD_PAUSED, waits.BOARD_PAUSED_PAST_UNTIL if note.until and not note.flaw else waits.BOARD_PAUSED
+        )
     return _until(Wait.BOARD_PAUSED, waits.BOARD_PAUSED_UNTIL, note.ends)
 
 

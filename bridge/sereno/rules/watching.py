@@ -1,5 +1,7 @@
 """What a trigger's `watch` alone says of it."""
 
+from collections.abc import Iterable
+
 from sereno.board.card import Card
 from sereno.board.watch import BadWatch, Watch, parse_watch
 from sereno.notes.links import target
@@ -22,10 +24,13 @@ def for_bad_watch(card: Card, workspace: Workspace) -> Hold | None:
     return None
 
 
-def missing_folder(card: Card, workspace: Workspace) -> Message | None:
-    """That does not hold the trigger, so that the note which makes the folder counts."""
-    missing = (folder for folder in watch_of(card, workspace).folders if not workspace.vault.folder(folder))
-    return next((words.FOLDER_MISSING(folder=folder) for folder in missing), None)
+def folder_trouble(card: Card, workspace: Workspace, unreadable: Iterable[str]) -> Message | None:
+    """That does not hold the trigger, so that the note which makes a missing folder counts."""
+    watch = watch_of(card, workspace)
+    if missing := [folder for folder in watch.folders if not workspace.vault.folder(folder)]:
+        return words.FOLDER_MISSING(folder=missing[0])
+    closed = (folder for folder in unreadable if watch.matches(f"{folder}/note.md"))
+    return next((words.FOLDER_UNREADABLE(folder=folder) for folder in closed), None)
 
 
 def places(card: Card) -> Message:

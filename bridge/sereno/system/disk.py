@@ -178,10 +178,13 @@ def is_locked(path: str) -> bool:
         return False
 
 
-def files_under(folder: str, prefix: str = "", but: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+def files_under(
+    folder: str, prefix: str = "", but: str = "", unreadable: set[str] | None = None
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Each file's path from `folder`, after `prefix`. It follows no link, and enters no dot-folder, nor `but`.
 
-    An entry's `stat` works only until the next is asked for. A folder that is not there has no files.
+    An entry's `stat` works only until the next is asked for. A folder that is not there has no files. One that may
+    not be read raises, unless there is a set to add it to.
     """
     try:
         with opened(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor, os.scandir(descriptor) as entries:
@@ -189,9 +192,13 @@ def files_under(folder: str, prefix: str = "", but: str = "") -> Iterator[tuple[
                 if not entry.is_dir(follow_symlinks=False):
                     yield prefix + entry.name, entry
                 elif entry.name[0] != "." and prefix + entry.name != but:
-                    yield from files_under(f"{folder}/{entry.name}", f"{prefix}{entry.name}/", but)
+                    yield from files_under(f"{folder}/{entry.name}", f"{prefix}{entry.name}/", but, unreadable)
     except FileNotFoundError:
         return
+    except PermissionError:
+        if unreadable is None:
+            raise
+        unreadable.add(prefix[:-1])
 
 
 def free_space(folder: str) -> float:

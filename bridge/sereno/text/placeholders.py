@@ -7,7 +7,9 @@ from sereno.text.vocabulary import MONTHS, WEEKDAYS, Language
 
 PLACEHOLDER = re.compile(r"(?i)\{\{ *(?:(?:date|fecha)|(yesterday|ayer)) *(?::([^{}\r\n]{0,100}))?\}\}")
 
-_TOKEN = re.compile(r"\[([^\[\]]*)\]|\\(.)|Do|YY(?:YY)?|gg(?:gg)?|GG(?:GG)?|([MDd])\3{0,3}|([wWHhms])\4?|[QEAaXx]")
+_TOKEN = re.compile(
+    r"\[([^\[\]]*)\]|\\(.)|[DMwWQ]o|Y(?:Y(?:YY)?)?|gg(?:gg)?|GG(?:GG)?|([MDd])\3{0,3}|([wWHhms])\4?|[QEAaXx]"
+)
 _ACCENTS = {"miercoles": "miércoles", "sabado": "sábado"}
 
 
@@ -28,6 +30,7 @@ def _parts(when: datetime, language: Language) -> dict[str, str]:
     week_year, week = _week_from_sunday(when.date()) if is_english else iso[:2]
     padded = {"M": when.month, "D": when.day, "W": iso.week, "w": week, "H": when.hour, "h": when.hour % 12 or 12}
     padded |= {"m": when.minute, "s": when.second}
+    counted = {letter: padded[letter] for letter in "DMwW"} | {"Q": (when.month + 2) // 3}
     years = {"Y": when.year, "G": iso.year, "g": week_year}
     dot, half = "" if is_english else ".", "AM" if when.hour < 12 else "PM"
     return {
@@ -40,14 +43,15 @@ def _parts(when: datetime, language: Language) -> dict[str, str]:
         "dd": day[:2],
         "d": str(iso.weekday % 7),
         "E": str(iso.weekday),
-        "Q": str((when.month + 2) // 3),
+        "Q": str(counted["Q"]),
         "DDD": str(when.timetuple().tm_yday),
         "DDDD": f"{when:%j}",
         "A": half,
         "a": half.lower(),
         "X": str(int(when.timestamp())),
         "x": str(int(when.timestamp()) * 1000),
-        "Do": f"{when.day}{_ordinal_ending(when.day) if is_english else 'º'}",
+        **{f"{letter}o": f"{n}{_ordinal_ending(n) if is_english else 'º'}" for letter, n in counted.items()},
+        "Y": str(when.year),
     }
 
 

@@ -25,7 +25,7 @@ lazy from sereno.home.watched import Trigger, Watched
 
 _DERIVED = (
     *("live", "working", "dependencies", "pauses", "spending", "schedules", "remarks", "woke"),
-    *("pause_note", "paused_spans", "triggers"),
+    *("pause_note", "paused_spans", "triggers", "unreadable_folders"),
 )
 
 
@@ -113,6 +113,11 @@ class BoardState:
         return Watched(self.history).triggers.all()
 
     @cached_property
+    def unreadable_folders(self) -> list[str]:
+        """Among those that are watched."""
+        return list(Watched(self.history).unreadable.all())
+
+    @cached_property
     def remarks(self) -> Remarks:
         return self._lent or Remarks(self.history.errors.all(), self.history.old_copies.all())
 
@@ -131,6 +136,14 @@ class BoardState:
         """Contracts' folders lie outside the board, where nothing watches, so this is as of the last sweep."""
         contracts = self.workspace.profiles.contracts.values()
         return [breach for contract in contracts for breach in self.workspace.checker.breaches(contract)]
+
+    def link_to(self, title: str, path: str) -> str:
+        """What a link to a card should name. A bare name stays true when it moves, but may open a namesake."""
+        name, archived = fold(title), self.history.archived
+        has_namesake = len(self.index.named(name)) > 1 or any(
+            archived.has(run.card) for run in self.history.named(name)
+        )
+        return path[:-3] if has_namesake else title
 
     def was_paused(self, moment: float) -> bool:
         return any(start <= moment < end for start, end in self.paused_spans)

@@ -113,6 +113,7 @@ def _fire(schedule: Card, record: ScheduleRecord, state: BoardState) -> Schedule
     same_slot = (each.slot in (0, slot) for each in state.index.named(fold(name)))
     if max(copies, default=0) < slot and not any(same_slot) and not state.was_paused(slot):
         why = _reason_to_skip(list(copies.values()), state) or _already_served(schedule, slot, state)
+        why = why or _work_was_paused(schedule, slot, state)
         arrivals = Firing(schedule, state).for_slot() if schedule.watch and not why else []
         if arrivals is None:
             return record
@@ -172,4 +173,18 @@ def _already_served(schedule: Card, slot: float, state: BoardState) -> Message |
                 following = standing(need.schedule, None, state.now).timetable.next(need.card.slot)
                 if slot - need.card.slot < following - slot:  # the work that it used was meant for this slot
                     return log_lines.WORK_USED(title=last.title, work=need.card.title)
+    return None
+
+
+def _work_was_paused(schedule: Card, slot: float, state: BoardState) -> Message | None:
+    """A pause has ended in the middle of a chain. This copy would wait for the next night's work."""
+    last = next(state.dependencies.copies(schedule.key), None)
+    for need in state.dependencies.of(schedule) if state.paused_spans else ():
+        is_used_up = need.card is None or (last is not None and need.card.slot <= last.slot)
+        if need.schedule and need.schedule.schedule and is_used_up:
+            with suppress(ValueError):
+                timetable = standing(need.schedule, None, state.now).timetable
+                start, end = state.paused_spans[-1]
+                if timetable.next(start - 1) < end <= slot < timetable.next(end - 1):
+                    return log_lines.WORK_WAS_PAUSED(title=need.schedule.title)
     return None

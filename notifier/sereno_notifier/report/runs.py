@@ -6,9 +6,7 @@ from collections.abc import Iterator
 
 from sereno.board.card import Card, origin_of
 from sereno.board.transitions import Event
-from sereno.config.schema import Config, Runner
 from sereno.home.history import RunRecord
-from sereno.home.runs import RunnerFault
 from sereno.home.tally import Tally
 from sereno.operations.overview import Item, Overview
 from sereno.text import times
@@ -31,13 +29,6 @@ _ENDINGS = {
 _WITHOUT_RUN = {Event.MANUAL: words.CLOSED_BY_HAND, Event.CANCELLED: words.CANCELLED}
 
 
-def has_started(run: RunRecord, config: Config) -> bool:
-    """Whether an agent worked on it. A command that asks to be tried later has; a model that was refused has not."""
-    is_model = config.runners.get(run.runner, Runner()).is_model
-    was_refused = run.fault and run.charged is None and (is_model or run.fault != RunnerFault.OUTAGE)
-    return bool(run.agent) and not was_refused
-
-
 def without_slot(run: RunRecord) -> str:
     """Its card's title, but for the time that a schedule's copy has in its name."""
     return re.sub(r" \d{4}-\d\d-\d\d \d{4,6}$", "", run.title) if origin_of(run.card) else run.title
@@ -52,7 +43,7 @@ class Runs:
         recent = self.state.index.done.changed_between(start, math.inf)
         every = sorted([*known, *(_as_run(c) for c in recent if c.closed and c.key not in keys)], key=_began)
         self.last = {run.card: run for run in every}
-        self.started = [run for run in every if has_started(run, self.state.workspace.config)]
+        self.started = [run for run in every if run.has_started]
 
     def what_ran(self) -> Iterator[Item]:
         by_card: dict[str, list[RunRecord]] = {}
@@ -71,7 +62,7 @@ class Runs:
         ran = {run.card for run in self.started}
         for key, run in self.last.items():
             name, time = self._name(run), times.near(run.ended or 0, self.state.now)
-            if run.closed and not has_started(run, self.state.workspace.config):
+            if run.closed and not run.has_started:
                 sentence = _WITHOUT_RUN.get(Event(run.outcome), words.CLOSED_WITHOUT_RUN)(name=name, time=time)
                 yield from [] if key in ran else [self.overview.ended(sentence)]
             elif run.runner and key not in ran and not self.state.index.open.with_key(key):

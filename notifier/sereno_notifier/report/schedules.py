@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import islice, takewhile
 
 from sereno.board.card import Card, read_body
-from sereno.notes.body import SERENO
 from sereno.operations.overview import Overview
 from sereno.rules.slots import standing
 from sereno.text import times
+from sereno.text.catalogue import log_lines
 from sereno.text.catalogue import report as words
 from sereno.text.message import Text, joined
 from sereno.text.vocabulary import Column
@@ -55,5 +55,7 @@ def _owed_and_made(schedule: Card, state: BoardState, start: float) -> tuple[int
 def _remarks(schedule: Card, state: BoardState, start: float) -> list[str]:
     """What its log says of the slots that it passed over."""
     log = read_body(state.workspace.config.vault, schedule).log
-    lines = [line.text for line in log if line.who == SERENO and line.at >= start - 60][-3:]
+    kinds = (log_lines.SLOTS_MISSED, log_lines.SLOTS_SKIPPED)
+    openings = tuple(text.partition("{")[0] for kind in kinds for text in (kind.english, kind.spanish))
+    lines = [line.text for line in log if line.at >= start - 60 and line.text.startswith(openings)][-3:]
     return [line[:1].upper() + line[1:] for line in lines]

@@ -63,7 +63,7 @@ class Morning:
             return following - now.wall
         if now.awake - self._tried < _TRY_AGAIN:
             return _TRY_AGAIN
-        start = max(min(self.reported.until, now.wall - DAY), now.wall - 7 * DAY)
+        start = max(self.reported.until, now.wall - 7 * DAY) if self.reported.push else now.wall - DAY
         command = spawn.python(Program.REPORT, str(start), str(now.wall))
         self.writer = subprocess.Popen(
             command, stdout=subprocess.PIPE, cwd="/", env=spawn.environment(self.context.home)

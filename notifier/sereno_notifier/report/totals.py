@@ -9,13 +9,13 @@ from sereno.text import times
 from sereno.text.catalogue import report as words
 from sereno.text.escape import dollars
 from sereno.text.message import Text
-from sereno_notifier.report.runs import FAILURES, has_started, without_slot
+from sereno_notifier.report.runs import FAILURES, without_slot
 
 
 def totals(overview: Overview, days: int) -> str:
     """Today is one of the days."""
     state, start = overview.state, times.midnight(overview.state.now, days=1 - days)
-    runs = [run for run in state.history.ended_since(start) if has_started(run, state.workspace.config)]
+    runs = [run for run in state.history.ended_since(start) if run.has_started]
 
     def schedule_of(run: RunRecord) -> Text:
         """A schedule that has long gone is known by the name of its copies."""

@@ -8,6 +8,7 @@ from typing import Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sereno.board import pause_note
 from sereno.board.card import Card
 from sereno.board.note_folder import NamedNote
 from sereno.board.phases import Phase
@@ -26,7 +27,7 @@ from sereno.text.times import Span
 from sereno.text.vocabulary import Column, Result
 from sereno.workspace.state import BoardState
 lazy from sereno.rules.slots import standing
-lazy from sereno.rules.watching import missing_folder
+lazy from sereno.rules.watching import folder_trouble
 
 
 class Awake(Protocol):
@@ -72,8 +73,7 @@ def about(card: Card, kind: Kind, message: Text, state: BoardState, *, once: boo
     """A card's trouble is new again after each claim and with each question, so a second block is a second alert."""
     identity = card.path if kind is Kind.INVALID else f"{card.key if card.claims else card.name} {card.claims}"
     identity += card.question_id if kind in (Kind.BLOCKED, Kind.EXHAUSTED) else ""
-    # A bare name stays true when the card moves, but may open its namesake.
-    file = card.path[:-3] if len(state.index.named(card.name)) > 1 else card.title
+    file = state.link_to(card.title, card.path)
     link, words = obsidian_link(state.workspace.config.vault, file), state.workspace.words(message)
     aged_from = None if card.column is Column.SCHEDULED else state.ages.since(card)
     return Alert(f"{kind}-{short_hash(identity)}", kind, card.title, words, state.now, card.path, link, aged_from, once)
@@ -97,7 +97,7 @@ def _of_card(card: Card, hold: Hold | None, state: BoardState, awake: Awake) -> 
         if wait not in (Wait.UNFINISHED, Wait.BLOCKED):
             yield from _empty(card, state)
         is_watching = card.watch and wait in (None, Wait.NOTES, Wait.EARLY, Wait.BOARD_PAUSED)
-        if is_watching and (cause := missing_folder(card, state.workspace)):
+        if is_watching and (cause := folder_trouble(card, state.workspace, state.unreadable_folders)):
             alert = about(card, Kind.INVALID, pushes.ABOUT_NOTE(path=card.path, cause=cause), state)
             yield Finding(alert, Delay.INVALID_AFTER)
     elif card.column is not Column.DONE:
@@ -174,6 +174,8 @@ def _of_other_notes(state: BoardState) -> Iterator[Finding]:
     """The pause note, profiles, contracts, and the notes that break a contract."""
     if flaw := state.pause_note.flaw:
         yield _of_note(Kind.INVALID, state.pause_note.path, waits.PAUSE_UNREADABLE(cause=flaw.message), state)
+    if not state.is_paused and (path := pause_note.conflict_copy(state.workspace.board, state.now)):
+        yield _of_note(Kind.INVALID, path, waits.PAUSE_IN_CONFLICT, state)
     profiles = state.workspace.profiles
     notes: list[NamedNote] = [*profiles.by_name.values(), *profiles.contracts.values()]
     for note in notes:

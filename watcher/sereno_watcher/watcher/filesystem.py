@@ -29,6 +29,7 @@ class Saves:
     def __init__(self, board: Board, wake: Callable[[], None]) -> None:
         self.board, self.wake = board, wake
         self.is_short = False  # the system would not watch the watched folders too
+        self.has_died = False
         self._lock = threading.Lock()
         self._heard = Heard()
         self._stop = threading.Event()
@@ -41,8 +42,9 @@ class Saves:
         `watched` has where each watched folder truly is, by its path from the vault's root.
         """
         board = {self.board.name: os.path.realpath(self.board.root)}
-        inodes = {name: os.stat(real).st_ino for name, real in (board | dict(watched)).items() if os.path.isdir(real)}
-        if self.board.name in inodes and not (self._thread and self._thread.is_alive() and inodes == self._inodes):
+        inodes = {name: inode for name, real in (board | dict(watched)).items() if (inode := _inode_of(real))}
+        is_alive, self.has_died = self._thread and self._thread.is_alive() and not self.has_died, False
+        if self.board.name in inodes and not (is_alive and inodes == self._inodes):
             self.is_short = not self._start(board | dict(watched)) and bool(watched) and self._start(board)
             with self._lock:
                 self._heard.watched = None
@@ -77,6 +79,9 @@ class Saves:
                 self._sort(batch, folders)
         polled.has_failed = not polled.has_begun.is_set()
         polled.has_begun.set()
+        if not (polled.has_failed or polled.stop.is_set()):
+            self.has_died = True
+            self._note(set(), set(), is_burst=True)
 
     def _sort(self, batch: set[tuple[Change, str]], folders: dict[str, str]) -> None:
         files = {file for _, file in batch if not _is_scrap(file, batch)}
@@ -106,6 +111,13 @@ class Saves:
             heard.watched = None if heard.watched is None or is_burst else heard.watched | watched
         if on_board or watched or is_burst:
             self.wake()
+
+
+def _inode_of(folder: str) -> int:
+    try:
+        return os.stat(folder + "/").st_ino
+    except OSError:
+        return 0
 
 
 def _is_scrap(path: str, batch: set[tuple[Change, str]]) -> bool:

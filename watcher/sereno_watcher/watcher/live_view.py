@@ -38,7 +38,8 @@ class LiveView:
             + overview.section(words.WAITING, list(map(overview.wait_of, waiting[:MAX_LINES])), MAX_LINES, len(waiting))
             + overview.section(words.COMING_UP, list(self._schedules()), 2 * MAX_LINES)
             + overview.section(words.SPENDING, self._spending(), MAX_LINES)
-            + overview.paragraph(words.ESTIMATES(note=overview.pause_note()))
+            + overview.paragraph(words.ESTIMATES)
+            + ("" if self.state.is_paused else overview.paragraph(words.HOW_TO_PAUSE(note=overview.pause_note())))
         )
 
     def _schedules(self) -> Iterator[Text]:

@@ -6,6 +6,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from functools import partial
 
 from sereno.board.card import signature_of
 from sereno.board.folders import Board
@@ -13,6 +14,7 @@ from sereno.changes.trash import free_place
 from sereno.errors import Flawed
 from sereno.home import alerts
 from sereno.notes.files import read_text
+from sereno.operations.pause import blank_note
 from sereno.text import times
 from sereno.text.catalogue import overview as words
 from sereno.text.escape import short_hash
@@ -67,7 +69,7 @@ class NowNote:
 
     def _other_sources(self) -> object:
         """The alerts, the history and the note itself, of which no event tells."""
-        found: list[object] = [self.workspace.history.database.execute("pragma data_version")]
+        found: list[object] = [self.workspace.history.database.version()]
         for file in (self.workspace.home.path(alerts.FILE), self.board.absolute(self._path)):
             with suppress(OSError):
                 found.append(signature_of(os.stat(file)))
@@ -77,41 +79,47 @@ class NowNote:
         """Returns when it must be looked at again. Of two homes with one synced vault, only one writes it."""
         if dispatch_lock.other_home(self.workspace):
             return now + 60
-        view = LiveView(state)
+        view, writer = LiveView(state), self.workspace.writer
+        if not writer.exists(state.pause_note.path):  # the view links to it
+            writer.create(state.pause_note.path, blank_note(self.workspace))
         text, (self._path, old) = view.markdown(), self._place()
-        mark = _MARK.match(old)
-        if mark and old == self._whole(text, int(mark[2])) and 0 <= now - int(mark[2]) < HOUR:
+        # By the mark alone, or a plugin that touches up each save would have it written again and again.
+        mark = _MARK.match(old or "")
+        if mark and mark[1] == _digest(self._body(text, int(mark[2]))) and 0 <= now - int(mark[2]) < HOUR:
             return min(view.good_until, int(mark[2]) + HOUR)
-        new, writer = self._whole(text, int(now)), self.workspace.writer
-        if mark:
-            writer.rewrite(self._path, lambda found: self._in_place_of(found, new))
+        rewritten = partial(self._rewritten, body=self._body(text, int(now)), at=int(now))
+        if old is None:
+            writer.create(self._path, rewritten(""))
         else:
-            writer.create(self._path, new)
+            writer.rewrite(self._path, rewritten)
         return min(view.good_until, int(now) + HOUR)
 
-    def _whole(self, text: str, at: int) -> str:
-        body = f"*{self.workspace.words(words.WRITTEN(time=times.minute(at)))}*\n{text}"
-        return f"---\nsereno: now {_digest(body)} {at}\n---\n{body}"
+    def _body(self, text: str, at: int) -> str:
+        return f"*{self.workspace.words(words.WRITTEN(time=times.minute(at)))}*\n{text}"
 
-    def _in_place_of(self, old: str, new: str) -> str:
-        """Whatever somebody has typed in it goes to the trash first."""
+    def _rewritten(self, old: str, body: str, at: int) -> str:
+        """The rest of its header stays. Whatever somebody has typed below that goes to the trash first."""
         mark = _MARK.match(old)
-        if not mark or mark[1] != _digest(old[mark.end() :]):
+        if old.strip() and not (mark and mark[1] == _digest(old[mark.end() :])):
             self.workspace.writer.create(free_place(self.board.vault, self._path), old)
-        return new
+        start, end = (old[: mark.start(1)], old[mark.end(2) : mark.end()]) if mark else ("---\nsereno: now ", "\n---\n")
+        return f"{start}{_digest(body)} {at}{end}{body}"
 
-    def _place(self) -> tuple[str, str]:
-        """The first of its names that is free or holds Sereno's own note, and the text that is there."""
-        usual = self.board.note(BoardNote.NOW)
+    def _place(self) -> tuple[str, str | None]:
+        """Where Sereno's own note is, or else the first of its names that is free; and the text that is there."""
+        usual, free = self.board.note(BoardNote.NOW), list[tuple[str, str | None]]()
         for path in (usual, f"{usual[:-3]}{_BESIDE}.md"):
             try:
                 if _MARK.match(text := read_text(self.board.absolute(path))):
                     return path, text
+                free += [] if text.strip() else [(path, text)]
             except FileNotFoundError:
-                return path, ""
+                free.append((path, None))
             except Flawed:
                 continue
-        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), self.board.absolute(usual))
+        if not free:
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), self.board.absolute(usual))
+        return free[0]
 
 
 def _digest(body: str) -> str:

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 
 from sereno.board.card import Card, read_body
@@ -60,7 +61,7 @@ class Watcher:
         self._republish |= wakeup.connected  # noted first, since the rest fails while the board is away
         self.mirror.audit(wakeup.messages(self.topics.card("+")))
         self.requests.step(wakeup)
-        if wakeup.sweep:
+        if wakeup.sweep or self.saves.has_died:
             self.folders.refresh()
             self.saves.ensure(self.folders.folders)
         heard = self.saves.take()
@@ -84,15 +85,21 @@ class Watcher:
         """The watched folders and the live view. Trouble with either stops no event."""
         if heard.cards is None:
             self.now_note.touch()
-        try:
+        troubles, wait = [_CANNOT_WATCH] if self.saves.is_short else [], math.inf
+        with self._noting(troubles):
             if self.folders.step(now, heard.watched):
                 self.context.home.ring("dispatcher")
+        with self._noting(troubles):
             wait = self.now_note.step(self.state, now, sweep=sweep)
-        except (OSError, SerenoError) as error:
-            self.context.warning = self.context.words(explain(error))
-            return math.inf
-        self.context.warning = _CANNOT_WATCH if self.saves.is_short else ""
+        self.context.warning = "; ".join(troubles)
         return wait
+
+    @contextmanager
+    def _noting(self, troubles: list[str]) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, SerenoError) as error:
+            troubles.append(self.context.words(explain(error)))
 
     def close(self) -> None:
         self.saves.close()

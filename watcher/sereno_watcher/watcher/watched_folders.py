@@ -11,10 +11,11 @@ from itertools import batched
 from msgspec.structs import replace
 
 from sereno.board.folders import is_note
-from sereno.board.watch import BadWatch, Watch, parse_watch
+from sereno.board.watch import Watch, usable
 from sereno.home.watched import Arrival, Note, Trigger, Watched
 from sereno.rules.duplicates import is_conflict_name
 from sereno.system import disk
+from sereno.text.escape import printable
 from sereno.text.times import Now
 from sereno.text.vocabulary import fold
 from sereno.workspace.workspace import Workspace
@@ -34,40 +35,59 @@ class WatchedFolders:
         self.folders: dict[str, str] = {}  # by their paths from the vault's root: where they truly are
         self._wanted: _Watching = {}
         self._listed: _Watching = {}
+        self._places: dict[str, tuple[str, str]] = {}  # the same two, by what was typed
+        self._version: object = None  # of the history, when the triggers were read
         self._swept = -math.inf
+        self._sum: int | None = None  # of what the last sweep found, unless a note has been looked at since
+        self._unreadable: set[str] = set()
         self._has_news = False
 
     def refresh(self) -> None:
         """Learn which triggers there are, and where their folders are."""
-        self._wanted, self._listed = self._parsed(self.watched.triggers.all()), self._parsed(self.watched.listed.all())
+        if (version := self.watched.database.version()) != self._version:
+            self._version = version
+            self._wanted, self._listed = (
+                usable(records.all(), self.board) for records in (self.watched.triggers, self.watched.listed)
+            )
         typed = {folder for _, watch in (*self._wanted.values(), *self._listed.values()) for folder in watch.folders}
-        found = filter(None, map(self.workspace.vault.folder, typed))
-        self.folders = {folder[len(self.board.vault) + 1 :]: os.path.realpath(folder) for folder in found}
+        self._places = {
+            name: known for name, known in self._places.items() if name in typed and os.path.isdir(known[1])
+        }
+        for name in typed - self._places.keys():
+            if folder := self.workspace.vault.folder(name):
+                self._places[name] = folder[len(self.board.vault) + 1 :], os.path.realpath(folder)
+        self.folders = dict(self._places.values())
 
     def step(self, now: Now, heard: set[str] | None) -> bool:
         """Look at the paths that were heard of; or, given None, at everything. Returns whether a note now waits."""
         self._has_news = False
         if self._wanted != self._listed:
-            self._look([""], now.wall)
+            self._sweep(now)
             self._list_anew()
         elif self._listed and (heard is None or now.awake - self._swept >= SWEEP_EVERY):
-            self._look([""], now.wall)
-            self._swept = now.awake
+            self._sweep(now)
         elif self._listed and heard:
             self._look(sorted(heard), now.wall)
         return self._has_news
 
-    def _parsed(self, triggers: dict[str, Trigger]) -> _Watching:
-        found = {}
-        for key, trigger in triggers.items():
-            with suppress(BadWatch):  # the board has been moved into it, and the trigger has an alert
-                found[key] = trigger, parse_watch(trigger.watch, self.board.vault, self.board.name)
-        return found
-
     def _look(self, places: list[str], now: float) -> None:
         """All the reading comes before any writing, which keeps the other services out of the history."""
+        self._sum = None
+        gone, different = self._compare(places, now)
+        for paths in batched(sorted(gone), _IN_ONE_TRANSACTION, strict=False):
+            with self.watched.database.transaction():
+                for note in filter(None, map(self.watched.note, paths)):
+                    self._went(note, now)
+        for notes in batched(different, _IN_ONE_TRANSACTION, strict=False):
+            with self.watched.database.transaction():
+                for note in notes:
+                    self._met(note, now)
+
+    def _compare(self, places: list[str], now: float) -> tuple[set[str], list[Note]]:
+        """The paths whose notes have gone, and the notes that are not as they were."""
         watches = {watch for _, watch in (*self._wanted.values(), *self._listed.values())}
         gone: set[str] = set()
+        replaced: dict[tuple[int, ...], str] = {}  # paths, by the version that they had
         different: dict[str, Note] = {}
         for place in places:
             known = self.watched.versions_in(place)
@@ -77,15 +97,24 @@ class WatchedFolders:
                     continue
                 if version or (any(watch.matches(path) for watch in watches) and not self._is_conflict_copy(path)):
                     different[path] = self._read(path, status, now)
-            gone |= known.keys()
-        for paths in batched(sorted(gone), _IN_ONE_TRANSACTION, strict=False):
-            with self.watched.database.transaction():
-                for note in filter(None, map(self.watched.note, paths)):
-                    self._went(note, now)
-        for notes in batched(different.values(), _IN_ONE_TRANSACTION, strict=False):
-            with self.watched.database.transaction():
-                for note in notes:
-                    self._met(note, now)
+                    replaced |= {version: path} if version else {}
+            gone |= {path for path in known if not any(_is_within(path, folder) for folder in self._unreadable)}
+        # A note may have been renamed, and its name given to another.
+        gone |= {replaced[note.version] for note in different.values() if note.version in replaced}
+        return gone, sorted(different.values(), key=lambda note: note.version not in replaced)
+
+    def _sweep(self, now: Now) -> None:
+        """One sum says that nothing has changed, without a row being read."""
+        self._unreadable, self._places = set(), {}
+        self.refresh()
+        found = sum(hash((path, each.st_ino, each.st_size, each.st_mtime_ns)) for path, each in self._notes_in(""))
+        if found != self._sum or self._wanted != self._listed:
+            self._look([""], now.wall)
+        self._sum = found
+        self._swept = now.awake
+        folders = (printable(folder) for folder in self._unreadable if not folder.endswith("lost+found"))
+        if self.watched.unreadable.become(dict.fromkeys(folders, True)):
+            self.workspace.home.ring("watchdog")
 
     def _notes_in(self, place: str) -> Iterator[tuple[str, os.stat_result]]:
         """At a path or below it, as far as that lies in a watched folder."""
@@ -94,20 +123,33 @@ class WatchedFolders:
         # The walk follows no link, so a folder that is reached through one is entered by itself.
         linked = [folder for folder in inner if self.folders[folder] != self.board.absolute(folder).rstrip("/")]
         outermost = [one for one in starts if not any(one != other and _is_within(one, other) for other in starts)]
-        for start in {*outermost, *linked}:
+        for start in {*filter(self._is_reached_by_walk, outermost), *linked}:
             if start in self.folders or _is_real_folder(self.board.absolute(start)):
                 yield from self._walk(start)
             elif is_note(start.rpartition("/")[2]):
-                with suppress(FileNotFoundError, NotADirectoryError):
+                with suppress(OSError):
                     if stat.S_ISREG((status := os.lstat(self.board.absolute(start))).st_mode):
                         yield start, status
 
+    def _is_reached_by_walk(self, path: str) -> bool:
+        """The system also tells of what lies behind a link inside a watched folder, which no sweep would find."""
+        parent = os.path.dirname(path)
+        return path in self.folders or any(
+            os.path.realpath(self.board.absolute(parent)) == os.path.normpath(f"{real}/{parent[len(folder) :]}")
+            for folder, real in self.folders.items()
+            if _is_within(path, folder)
+        )
+
     def _walk(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
-        for path, entry in disk.files_under(self.board.absolute(folder), folder and folder + "/", self.board.name):
+        prefix = folder and folder + "/"
+        for path, entry in disk.files_under(self.board.absolute(folder), prefix, self.board.name, self._unreadable):
             if is_note(entry.name) and entry.is_file(follow_symlinks=False):
                 try:
                     status = entry.stat(follow_symlinks=False)
                 except FileNotFoundError:
+                    continue
+                except PermissionError:
+                    self._unreadable.add(os.path.dirname(path))
                     continue
                 yield path, status
 
@@ -125,27 +167,38 @@ class WatchedFolders:
         renamed = [each for each in twins if each.path == twins[0].path]
         still_owed = {each.trigger for each in self.watched.waiting_at(note.path)}
         for arrival in renamed:
-            if arrival.trigger in self._watchers_of(note.path) and arrival.trigger not in still_owed:
+            if arrival.trigger in still_owed:  # once, under its new name
+                self.watched.drop(replace(arrival, path=note.path))
+            elif arrival.trigger in self._watchers_of(note.path):
                 self.watched.drop(arrival)
         self.watched.save_note(replace(note, gone=now, moved=bool(renamed)))
 
     def _met(self, note: Note, now: float) -> None:
-        before, watchers = self.watched.note(note.path), self._watchers_of(note.path)
-        is_changed = bool(before and before.digest and note.digest and before.digest != note.digest)
-        is_same_note = before and (before.gone is None or not is_changed or now - before.gone < _MOMENT)
-        former = [note.path] if is_same_note else []
-        if (before is None or before.gone) and (source := self._source_of(note, now)):
-            former.append(source.path)
-            self._follow_rename(source, note, watchers)
-        knowing = {key for path in former for key in self._watchers_of(path)}
-        for key, trigger in watchers.items():
-            if key not in knowing or (is_changed and trigger.counts_changes and former == [note.path]):
-                self._arrive(note, key, is_new=key not in knowing)
+        before = self.watched.note(note.path)
+        if before and before.gone is None:
+            self._saved_again(before, note)
+            return
+        source = self._source_of(note, now)
+        if source:
+            self._follow_rename(source, note)
+        back = before if before and _has_come_back(before, note, now) else None
+        knowing = {key for former in (source, back) if former for key in self._watchers_of(former.path)}
+        for key in self._watchers_of(note.path).keys() - knowing:
+            self._arrive(note, key, is_new=True)
+        if back and not source:
+            self._saved_again(back, note)
+        else:
+            self.watched.save_note(note)
+
+    def _saved_again(self, before: Note, note: Note) -> None:
+        is_edited = bool(before.digest and note.digest and before.digest != note.digest)
+        for key, trigger in self._watchers_of(note.path).items() if is_edited else ():
+            if trigger.counts_changes:
+                self._arrive(note, key, is_new=False)
         # It may have been waiting for its first words, or to come back.
-        self._has_news |= bool(before and (before.gone or not before.size) and self.watched.waiting_at(note.path))
-        if before and before.gone is None and not is_changed:
-            note = replace(note, digest=note.digest or before.digest, written=before.written, saved=before.saved)
-        self.watched.save_note(note)
+        self._has_news |= bool((before.gone or not before.size) and self.watched.waiting_at(note.path))
+        unedited = replace(note, digest=note.digest or before.digest, written=before.written, saved=before.saved)
+        self.watched.save_note(note if is_edited else unedited)
 
     def _source_of(self, note: Note, now: float) -> Note | None:
         """The note that has gone, of which this is the new name."""
@@ -156,7 +209,9 @@ class WatchedFolders:
                 return each
         return None
 
-    def _follow_rename(self, source: Note, note: Note, watchers: dict[str, Trigger]) -> None:
+    def _follow_rename(self, source: Note, note: Note) -> None:
+        """Also into a folder that its trigger has only now been told to watch."""
+        watchers = {key for key, (_, watch) in self._wanted.items() if watch.matches(note.path)}
         self.watched.save_note(replace(source, moved=True))
         self.watched.move_writes(source.path, note.path)
         for arrival in self.watched.waiting_at(source.path):
@@ -181,7 +236,7 @@ class WatchedFolders:
                 if key not in self._listed or self._listed[key][0].since != trigger.since:
                     self._begin(key, trigger, watch)
             self.watched.listed.become({key: trigger for key, (trigger, _) in self._wanted.items()})
-        self.refresh()
+        self._listed = self._wanted
 
     def _begin(self, key: str, trigger: Trigger, watch: Watch) -> None:
         """What came between the trigger's last save and this first listing is new."""
@@ -191,6 +246,14 @@ class WatchedFolders:
         for note in self.watched.saved_after(trigger.since):
             if watch.matches(note.path) and key not in self._watchers_of(note.path):
                 self._arrive(note, key, is_new=True)
+
+
+def _has_come_back(before: Note, note: Note, now: float) -> bool:
+    """A name that its note has left for another is free for a new one, as `Untitled` is."""
+    is_same_text = note.size and (not (before.digest and note.digest) or before.digest == note.digest)
+    return before.version == note.version or (
+        not before.moved and bool(is_same_text or now - (before.gone or 0) < _MOMENT)
+    )
 
 
 def _is_within(path: str, folder: str) -> bool:

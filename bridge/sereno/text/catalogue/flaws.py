@@ -87,6 +87,10 @@ DUPLICATE_KEY = Message(
     "duplicate key `{key}`, already set on line {line}. Delete one of them.",
     "clave duplicada `{key}`, que ya está en la línea {line}. Borra una de las dos.",
 )
+SEEMS_TO_PAUSE = Message(
+    "`{key}` is no field of this note. Write `paused` or `until`.",
+    "`{key}` no es un campo de esta nota. Escribe `en_pausa` o `hasta`.",
+)
 SEEMS_TO_ASK = Message(
     "`{key}` looks as if it asks for approval. Use `ask_first` for that, or delete it.",
     "`{key}` parece pedir aprobación. Usa `preguntar_antes`, o bórrala.",

@@ -52,6 +52,7 @@ SLOTS_MISSED = Message(
 SLOTS_SKIPPED = Message("slots skipped: {count}, {slots}; {cause}", "turnos saltados: {count}, {slots}; {cause}")
 COPY_UNFINISHED = Message("[[{title}]] was still waiting or running", "[[{title}]] aún esperaba o estaba en curso")
 BOARD_WAS_PAUSED = Message("the board was paused", "el tablero estaba en pausa")
+WORK_WAS_PAUSED = Message("[[{title}]] did not run, because of the pause", "[[{title}]] no se ejecutó, por la pausa")
 COPIES_BLOCKED = Message("{count} copies are blocked", "hay {count} copias bloqueadas")
 WORK_USED = Message("[[{title}]] ran late, and used [[{work}]]", "[[{title}]] se ejecutó tarde, y usó [[{work}]]")
 

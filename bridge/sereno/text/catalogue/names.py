@@ -16,10 +16,11 @@ HOME_NOTE_TEXT = Message(
 )
 PAUSE_NOTE_TEXT = Message(
     "Tick `paused` to pause the whole board, and untick it to resume. Or give `until` a date, such as 2027-03-01, and "
-    "it resumes by itself as that day begins.\n\nWhile it is paused nothing starts, and runs that have begun will "
-    "finish. A schedule's slots are passed over. New notes in a watched folder wait until afterwards.",
+    "it is paused until that day begins or you clear the date.\n\nMeanwhile nothing starts, and runs that have "
+    "begun will finish. A schedule's slots are passed over. New notes in a watched folder wait until afterwards.",
     "Marca `en_pausa` para pausar todo el tablero, y desmárcalo para seguir. O pon en `hasta` una fecha, como "
-    "2027-03-01, y seguirá solo al empezar ese día.\n\nEn pausa no empieza nada, y las ejecuciones en curso terminan. "
+    "2027-03-01, y estará en pausa hasta ese día o hasta que la borres.\n\nEntretanto no empieza nada, y las "
+    "ejecuciones en curso terminan. "
     "Los turnos de las programadas se saltan. Las notas nuevas de una carpeta vigilada esperan a después.",
 )
 PAUSE_SWITCH = Message("Pause", "Pausa")

@@ -19,7 +19,14 @@ HOW_TO_ANSWER = Message(
 )
 
 # The other open cards
-PAUSED = Message("**Nothing starts:** {cause}. {note} resumes it.", "**No empieza nada:** {cause}. {note} lo reanuda.")
+PAUSED = Message(
+    "**Nothing starts:** {cause}. To resume, untick `paused` in {note}.",
+    "**No empieza nada:** {cause}. Para seguir, desmarca `en_pausa` en {note}.",
+)
+PAUSED_BY_UNTIL = Message(
+    "**Nothing starts:** {cause}. To resume sooner, clear `until` in {note}.",
+    "**No empieza nada:** {cause}. Para seguir antes, vacía `hasta` en {note}.",
+)
 RUNNING = Message("Running", "En curso")
 HAS_IT = Message("{name} has been with {agent} since {time}.", "{name} la tiene {agent} desde {time}.")
 NOBODY_HAS_IT = Message("{name} is in progress, but no agent has it.", "{name} está en curso, pero sin agente.")
@@ -54,6 +61,6 @@ THIS_MONTH = Message("This month: {cost}, in {runs}.", "Este mes: {cost}, en {ru
 ONE_RUN = Message("1 run", "1 ejecución")
 RUNS = Message("{count} runs", "{count} ejecuciones")
 ESTIMATES = Message(
-    "These are the agents' own estimates, and some give none. To pause the board, open {note}.",
-    "Son estimaciones de los agentes, y algunos no las dan. Para pausar el tablero, abre {note}.",
+    "These are the agents' own estimates, and some give none.", "Son estimaciones de los agentes, y algunos no las dan."
 )
+HOW_TO_PAUSE = Message("To pause the board, open {note}.", "Para pausar el tablero, abre {note}.")

@@ -20,9 +20,18 @@ NOT_NOTES = Message(
     "it watches '{watch}', but only notes count, whose names end in .md.",
     "vigila '{watch}', pero solo cuentan las notas, cuyos nombres acaban en .md.",
 )
+HAS_PLACEHOLDER = Message(
+    "it watches '{watch}', but no date is filled in there. Put `*` in its place.",
+    "vigila '{watch}', pero ahí no se rellena ninguna fecha. Pon `*` en su lugar.",
+)
+FOLDER_UNREADABLE = Message(
+    "it cannot read the folder '{folder}', so no note there counts. Mend that folder's permissions.",
+    "no puede leer la carpeta '{folder}', así que sus notas no cuentan. Arregla sus permisos.",
+)
 FOLDER_MISSING = Message(
-    "it watches the folder '{folder}', which is not there. Make that folder, or correct `watch`.",
-    "vigila la carpeta '{folder}', que no existe. Créala, o corrige `vigilar`.",
+    "it watches the folder '{folder}', which is not there. Make that folder, or correct `watch`: the name of one "
+    "note ends in .md.",
+    "vigila la carpeta '{folder}', que no existe. Créala, o corrige `vigilar`: el nombre de una nota acaba en .md.",
 )
 MISPLACED = Message(
     "it has a `watch`, but is not in the scheduled column. Move it there, or delete the field.",
@@ -51,8 +60,8 @@ MORE_INPUTS = Message(
 
 # Its questions
 MANY_AT_ONCE = Message(
-    "Many notes came at once, and {count} are waiting, such as {names}. Make a card for each?",
-    "Han llegado muchas notas a la vez, y esperan {count}, como {names}. ¿Creo una tarjeta para cada una?",
+    "{count} new notes are waiting, such as {names}. Make a card for each?",
+    "Esperan {count} notas nuevas, como {names}. ¿Creo una tarjeta para cada una?",
 )
 CIRCLE = Message(
     "Stopped, since it goes round in a circle: {trail}. Change a `watch`, or where the notes are saved. "

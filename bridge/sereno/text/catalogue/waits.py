@@ -61,6 +61,14 @@ NO_INPUT = Message("its input {link} does not exist", "su entrada {link} no exis
 # The whole board
 BOARD_PAUSED = Message("the board is paused", "el tablero está en pausa")
 BOARD_PAUSED_UNTIL = Message("the board is paused until {time}", "el tablero está en pausa hasta {time}")
+BOARD_PAUSED_PAST_UNTIL = Message(
+    "the board is paused with no end, since `until` had already passed",
+    "el tablero está en pausa sin fin, porque `hasta` ya había pasado",
+)
+PAUSE_IN_CONFLICT = Message(
+    "this sync conflict copy asks for a pause, but the board is not paused. Pause it in the original, and delete this.",
+    "esta copia en conflicto pide una pausa, pero el tablero sigue. Páusalo en la original, y borra esta.",
+)
 PAUSE_UNREADABLE = Message(
     "{cause} Until this note is mended, the board is paused.", "{cause} Hasta que se arregle, el tablero está en pausa."
 )
