@@ -163,7 +163,7 @@ class Dispatcher:
         if thorough:
             triggers.end_promises(state)
         owing = Watched(state.history).owing() if self._watching else set()
-        is_known = not thorough or len(self._watching) <= Watched(state.history).triggers.count()  # unless it was lost
+        is_known = not thorough or self._watching.keys() <= Watched(state.history).triggers.keys()  # or it was lost
         watching, self._watching = self._watching if is_known else {}, {}
         for schedule in state.index.in_column(Column.SCHEDULED):
             if watching.get(schedule.key) is schedule and schedule.key not in owing:

@@ -112,7 +112,15 @@ def test_a_pause_that_no_service_saw_is_not_made_up_either(world, holiday):
 
 
 @pytest.mark.parametrize(
-    "header", ["paused: maybe", "until: next week", "paused: [true", "untill: 2031-01-01", "pased: true"]
+    "header",
+    [
+        "paused: maybe",
+        "until: next week",
+        "paused: [true",
+        "untill: 2031-01-01",
+        "pased: true",
+        "paused_until: 2031-01-01",
+    ],
 )
 def test_a_note_that_cannot_be_read_pauses_and_says_why(world, night, header):
     world.configure(watchdog={"invalid_after": "0s"})
@@ -188,7 +196,15 @@ def test_a_note_that_git_saves_again_after_its_time_is_up_does_not_pause_for_eve
     note(world, f"paused: true\nuntil: {until}")
     world.card("Card")
     night.dispatch()
-    assert world.launches() == ["Card"]
+    note(world, f"paused: true\nuntil: {until}")  # and again, after Sereno has cleared it
+    world.card("Next")
+    night.dispatch()
+    assert world.launches() == ["Card", "Next"]
+
+
+def test_the_owners_own_fields_and_words_are_no_slip(world):
+    world.save(world.board / "Pause.md", "---\npaused_by: Ana\ncause: holiday\n---\nPause: for the trip\n")
+    assert world.json("check") == []
 
 
 def test_slots_are_passed_over_for_as_long_as_a_broken_note_lengthens_the_pause(world, holiday):

@@ -1,6 +1,7 @@
 """Schedules that watch a folder, under a scripted clock."""
 
 import os
+import random
 import shutil
 import sqlite3
 import subprocess
@@ -16,7 +17,9 @@ from harness.world import FINISH, GO
 from sereno.board.watch import parse_watch
 from sereno.board.writer import BoardWriter
 from sereno.home.watched import Watched
+from sereno.service.loop import Wakeup
 from sereno.text.times import DAY, HOUR
+from sereno_dispatcher.service import Dispatcher
 from sereno_watcher.watcher.service import Watcher
 
 NOTHING = "sereno nothing 'it is fine'"
@@ -496,3 +499,63 @@ def test_the_owners_edit_during_a_commands_run_counts_and_its_edit_of_its_own_in
     night.dispatch()
     night.tend(HOUR)
     assert world.read(world.launches()[1]).inputs == ("[[Clippings/Old]]",)
+
+
+def test_a_history_that_is_lost_under_the_services_silences_no_trigger(world, begin):
+    night = begin()
+    world.card("Digest", "watch: Clippings\nschedule: daily 06:00", column="scheduled")
+    night.tend()
+    for file in world.home.glob("history.db*"):
+        file.unlink()
+    night.service(Dispatcher).step(night.now, Wakeup(sweep=False))
+    night.tend()
+    clip(world, "Clippings/A")
+    night.tend()
+    assert made(world) == ["Sum - A"]
+
+
+def test_an_empty_note_under_a_name_that_has_just_been_left_is_new(world, begin):
+    night = begin()
+    (world.vault / "Clippings/Old.md").rename(world.vault / "Old.md")
+    night.listen()
+    for text in ("", "Typed."):
+        clip(world, "Clippings/Old", text)
+        night.listen()
+    night.tend()
+    assert made(world) == ["Sum - Old"]
+
+
+def test_a_rename_by_sync_whose_old_name_is_used_again_counts_for_the_new_note(world, begin):
+    night = begin()
+    shutil.copy2(world.vault / "Clippings/Old.md", world.vault / "Clippings/Kept.md")
+    clip(world, "Clippings/Old", "Another.")
+    night.tend()
+    assert made(world) == ["Sum - Old"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_whatever_is_created_renamed_edited_and_deleted_each_new_note_has_one_copy(world, begin, seed):
+    """A note's first word tells which it is. None is both renamed and edited between two looks."""
+    night, chance, folder = begin("watch: Clippings\nask_first: true"), random.Random(seed), world.vault / "Clippings"
+    expected, copied, known = set(), [], set()
+    for look in range(12):
+        touched = {}
+        for step in range(chance.randint(1, 5)):
+            names = [folder / f"{name}.md" for name in ("Old", "A", "B", "C", "D")]
+            path, free = chance.choice(names), [each for each in names if not each.exists()]
+            word = path.read_text().split()[0] if path.exists() else None
+            action = chance.choice(["rename", "edit", "delete"]) if word else "create"
+            if action == "create" and path not in touched.values():
+                path.write_text(f"note{look}-{step} {'x' * (5 * look + step)}")
+            elif action == "rename" and free and touched.setdefault(word, "rename") == "rename":
+                path.rename(chance.choice([each for each in free if each not in touched.values()] or [path]))
+            elif action != "create" and word not in touched:
+                touched[word] = action
+                touched[path] = path  # a name that is used again between two looks is an edit
+                path.write_text(f"{word} edited {look}") if action == "edit" else path.unlink()
+        night.tend(60)
+        expected |= {each.read_text().split()[0] for each in folder.iterdir()} - {"Text"}
+        for title in set(made(world)) - known:
+            copied.append((world.vault / f"{world.read(title).inputs[0][2:-2]}.md").read_text().split()[0])
+            known.add(title)
+    assert sorted(copied) == sorted(expected)

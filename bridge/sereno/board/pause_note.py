@@ -3,6 +3,8 @@
 import math
 import os
 import re
+import time
+from contextlib import suppress
 lazy from difflib import get_close_matches
 
 from msgspec import Struct
@@ -10,10 +12,10 @@ from msgspec import Struct
 from sereno.board.folders import Board
 from sereno.errors import Flaw, Flawed
 from sereno.notes import files, header
-from sereno.notes.fields import Fields
+from sereno.notes.fields import Fields, moment_in
 from sereno.text import times
 from sereno.text.catalogue import flaws
-from sereno.text.vocabulary import BoardNote, Language, Term, squash
+from sereno.text.vocabulary import Answer, BoardNote, Language, Term, squash
 
 
 class PauseField(Term):
@@ -54,13 +56,21 @@ def read(board: Board, path: str = "") -> PauseNote:
 def _slip(text: str, values: Fields[PauseField]) -> Flaw | None:
     """Somebody who meant to pause has misspelt a field, or typed it below the header."""
     known = [squash(word) for field in PauseField for word in field.spellings]
-    for entry in values.others:
-        if entry.value and get_close_matches(squash(entry.key)[:20], known, cutoff=0.8):
+    for entry in (each for each in values.others if isinstance(each.value, str) and _asks(each.value)):
+        key = squash(entry.key)[:40]
+        if re.search("paus|until|hasta|^till$", key) or get_close_matches(key, known, cutoff=0.8):
             return Flaw(entry.line, flaws.SEEMS_TO_PAUSE(key=entry.key))
-    for found in re.compile(r"(?m)^\W{0,4}(\w+)\W{0,3}: *\w").finditer(text, header.read(text).body):
-        if PauseField.read(found[1]):
+    for found in re.compile(r"(?m)^\W{0,4}(\w+)\W{0,3}:(.{1,80})").finditer(text, header.read(text).body):
+        if PauseField.read(found[1]) and _asks(found[2].strip()):
             return Flaw(text.count("\n", 0, found.start(1)) + 1, flaws.HEADER_NOT_FIRST)
     return None
+
+
+def _asks(value: str) -> bool:
+    """Whether it is a yes, or a date that is still to come."""
+    with suppress(ValueError):
+        return Answer.read(value) is Answer.YES or moment_in(value) > time.time()
+    return False
 
 
 def conflict_copy(board: Board, now: float) -> str | None:

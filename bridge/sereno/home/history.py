@@ -161,8 +161,8 @@ class Records[T]:
     def has(self, key: str) -> bool:
         return bool(self.database.execute("select 1 from records where kind = ? and key = ?", [self.kind, key]))
 
-    def count(self) -> int:
-        return int(self.database.execute("select count(*) from records where kind = ?", [self.kind])[0][0])
+    def keys(self) -> set[str]:
+        return {key for (key,) in self.database.execute("select key from records where kind = ?", [self.kind])}
 
     def put(self, key: str, record: T) -> None:
         self.database.execute("replace into records values (?, ?, ?)", [self.kind, key, msgspec.json.encode(record)])

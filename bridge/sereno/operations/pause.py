@@ -47,7 +47,8 @@ def follow_note(workspace: Workspace, note: PauseNote, now: float) -> None:
     records = workspace.history.board_pauses
     known = records.all()
     key, current = next(((key, each) for key, each in known.items() if each.ended is None), ("", None))
-    is_as_before = current is not None and note.until is not None and note.until == current.until and not note.flaw
+    same = [each for each in known.values() if note.until and each.until == note.until and not note.flaw]
+    is_as_before = current in same or any(each.ended == note.until for each in same)
     # Whoever unticks the box means to resume, though `until` is still to come.
     is_unticked = bool(is_as_before and current and current.ticked and not note.ticked)
     # Sync or git may have saved the note again since its time was up.

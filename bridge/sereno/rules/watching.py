@@ -8,6 +8,7 @@ from sereno.notes.links import target
 from sereno.rules.waits import Hold, Wait
 from sereno.text.catalogue import triggers as words
 from sereno.text.message import Message, joined
+from sereno.text.vocabulary import fold
 from sereno.workspace.workspace import Workspace
 
 
@@ -29,7 +30,11 @@ def folder_trouble(card: Card, workspace: Workspace, unreadable: Iterable[str]) 
     watch = watch_of(card, workspace)
     if missing := [folder for folder in watch.folders if not workspace.vault.folder(folder)]:
         return words.FOLDER_MISSING(folder=missing[0])
-    closed = (folder for folder in unreadable if watch.matches(f"{folder}/note.md"))
+    closed = (
+        folder
+        for folder in unreadable
+        if watch.matches(f"{folder}/note.md") or fold(folder) in map(fold, watch.folders)
+    )
     return next((words.FOLDER_UNREADABLE(folder=folder) for folder in closed), None)
 
 

@@ -41,6 +41,7 @@ class NowNote:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.board = workspace, workspace.board
         self._path = ""
+        self._lacking_since = math.inf  # the pause note
         self._is_touched = True
         self._sources: object = None
         self._due = self._rested = -math.inf  # by the awake clock
@@ -80,9 +81,8 @@ class NowNote:
         if dispatch_lock.other_home(self.workspace):
             return now + 60
         view, writer = LiveView(state), self.workspace.writer
-        if not writer.exists(state.pause_note.path):  # the view links to it
-            writer.create(state.pause_note.path, blank_note(self.workspace))
         text, (self._path, old) = view.markdown(), self._place()
+        self._provide_pause_note(state.pause_note.path, now, at_once=not old)
         # By the mark alone, or a plugin that touches up each save would have it written again and again.
         mark = _MARK.match(old or "")
         if mark and mark[1] == _digest(self._body(text, int(mark[2]))) and 0 <= now - int(mark[2]) < HOUR:
@@ -93,6 +93,15 @@ class NowNote:
         else:
             writer.rewrite(self._path, rewritten)
         return min(view.good_until, int(now) + HOUR)
+
+    def _provide_pause_note(self, path: str, now: float, *, at_once: bool) -> None:
+        """The view links to it. One that sync or git has only just taken away may be about to come back."""
+        if self.workspace.writer.exists(path):
+            self._lacking_since = math.inf
+            return
+        self._lacking_since = min(self._lacking_since, now)
+        if at_once or now - self._lacking_since > HOUR / 4:
+            self.workspace.writer.create(path, blank_note(self.workspace))
 
     def _body(self, text: str, at: int) -> str:
         return f"*{self.workspace.words(words.WRITTEN(time=times.minute(at)))}*\n{text}"

@@ -25,6 +25,7 @@ SWEEP_EVERY = 300.0
 
 _MOMENT = 5.0  # an editor or git may take a note away for so long as it writes it anew
 _IN_ONE_TRANSACTION = 2000
+_READ = os.R_OK | os.X_OK
 
 _Watching = dict[str, tuple[Trigger, Watch]]  # by key
 
@@ -80,8 +81,9 @@ class WatchedFolders:
                     self._went(note, now)
         for notes in batched(different, _IN_ONE_TRANSACTION, strict=False):
             with self.watched.database.transaction():
-                for note in notes:
-                    self._met(note, now)
+                # Every source first, since in a chain of renames one note takes the name that another has left.
+                for note, source, owed in [(note, *self._take_source(note, now)) for note in notes]:
+                    self._met(note, source, owed, now)
 
     def _compare(self, places: list[str], now: float) -> tuple[set[str], list[Note]]:
         """The paths whose notes have gone, and the notes that are not as they were."""
@@ -90,6 +92,7 @@ class WatchedFolders:
         replaced: dict[tuple[int, ...], str] = {}  # paths, by the version that they had
         different: dict[str, Note] = {}
         for place in places:
+            self._unreadable = {each for each in self._unreadable if not os.access(self.board.absolute(each), _READ)}
             known = self.watched.versions_in(place)
             for path, status in self._notes_in(place):
                 version = known.pop(path, None)
@@ -101,7 +104,8 @@ class WatchedFolders:
             gone |= {path for path in known if not any(_is_within(path, folder) for folder in self._unreadable)}
         # A note may have been renamed, and its name given to another.
         gone |= {replaced[note.version] for note in different.values() if note.version in replaced}
-        return gone, sorted(different.values(), key=lambda note: note.version not in replaced)
+        old_names = set(replaced.values())
+        return gone, sorted(different.values(), key=lambda note: note.path in old_names)
 
     def _sweep(self, now: Now) -> None:
         """One sum says that nothing has changed, without a row being read."""
@@ -173,15 +177,20 @@ class WatchedFolders:
                 self.watched.drop(arrival)
         self.watched.save_note(replace(note, gone=now, moved=bool(renamed)))
 
-    def _met(self, note: Note, now: float) -> None:
+    def _met(self, note: Note, source: Note | None, owed: list[Arrival], now: float) -> None:
+        """`source` is what it was renamed from, and `owed` what waited for it there."""
         before = self.watched.note(note.path)
+        if before and before.gone is None and before.digest != note.digest and self.watched.waiting_twins(before):
+            self._went(before, now)  # sync has renamed it, and the name is now another note's
+            before = self.watched.note(note.path)
         if before and before.gone is None:
             self._saved_again(before, note)
             return
-        source = self._source_of(note, now)
-        if source:
-            self._follow_rename(source, note)
         back = before if before and _has_come_back(before, note, now) else None
+        for stale in self.watched.waiting_at(note.path) if back is None else ():
+            self.watched.drop(stale)
+        for arrival in owed:
+            self._has_news |= self.watched.add(replace(arrival, path=note.path))
         knowing = {key for former in (source, back) if former for key in self._watchers_of(former.path)}
         for key in self._watchers_of(note.path).keys() - knowing:
             self._arrive(note, key, is_new=True)
@@ -209,15 +218,18 @@ class WatchedFolders:
                 return each
         return None
 
-    def _follow_rename(self, source: Note, note: Note) -> None:
-        """Also into a folder that its trigger has only now been told to watch."""
+    def _take_source(self, note: Note, now: float) -> tuple[Note | None, list[Arrival]]:
+        """What waits goes with a note, also into a folder that its trigger has only now been told to watch."""
+        before = self.watched.note(note.path)
+        if (before and before.gone is None) or (source := self._source_of(note, now)) is None:
+            return None, []
         watchers = {key for key, (_, watch) in self._wanted.items() if watch.matches(note.path)}
         self.watched.save_note(replace(source, moved=True))
         self.watched.move_writes(source.path, note.path)
-        for arrival in self.watched.waiting_at(source.path):
-            if arrival.trigger in watchers:
-                self.watched.drop(arrival)
-                self._has_news |= self.watched.add(replace(arrival, path=note.path))
+        owed = [arrival for arrival in self.watched.waiting_at(source.path) if arrival.trigger in watchers]
+        for arrival in owed:
+            self.watched.drop(arrival)
+        return source, owed
 
     def _arrive(self, note: Note, key: str, *, is_new: bool) -> None:
         self._has_news |= self.watched.add(Arrival(note.path, key, is_new, note.written, note.saved))
@@ -250,10 +262,9 @@ class WatchedFolders:
 
 def _has_come_back(before: Note, note: Note, now: float) -> bool:
     """A name that its note has left for another is free for a new one, as `Untitled` is."""
-    is_same_text = note.size and (not (before.digest and note.digest) or before.digest == note.digest)
-    return before.version == note.version or (
-        not before.moved and bool(is_same_text or now - (before.gone or 0) < _MOMENT)
-    )
+    is_same_text = not (before.digest and note.digest) or before.digest == note.digest
+    is_rewritten = note.size > 0 and (is_same_text or now - (before.gone or 0) < _MOMENT)
+    return before.version == note.version or (is_rewritten and not before.moved)
 
 
 def _is_within(path: str, folder: str) -> bool:
