@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 import pytest
 from hypothesis import HealthCheck, settings
 
+from harness.model_api import ModelApi
 from harness.night import Night
 from harness.ntfy import Ntfy
 from harness.phone import Phone
@@ -101,3 +102,8 @@ def night_of(monkeypatch):
 @pytest.fixture
 def night(world, night_of):
     return night_of(world)
+
+
+@pytest.fixture
+def api(owned):
+    return owned(ModelApi())

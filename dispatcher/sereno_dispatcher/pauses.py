@@ -58,6 +58,7 @@ class Pauses:
         home, config, profiles = self.workspace.home, self.workspace.config, self.workspace.profiles.by_name.values()
         for name, pause in self.records.all().items():
             unused = all(profile.runner != name and not profile.flaw for profile in profiles)
+            unused &= all(runner.fallback != name for runner in config.runners.values())
             if name not in config.runners or (unused and pause.fault is RunnerFault.PROGRAM):
                 self._set(name, None)
             elif pause.fault is RunnerFault.PROGRAM:

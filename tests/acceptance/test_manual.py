@@ -44,6 +44,7 @@ def start(world, *command):
 @pytest.mark.parametrize("text", blocks("toml"))
 def test_every_config_is_accepted(world, text):
     world.save(world.home / "count.sh", example("count.sh"))
+    world.save(world.home / "other.env", "")
     vault = "" if text.startswith(("vault", "name")) else 'vault = "../Vault"\n'
     assert parse_config(vault + text, Home(str(world.home))).name
 
@@ -88,11 +89,20 @@ def test_the_schedules_mean_the_same_in_both_languages():
 def test_the_scripts_close_their_cards(world, night):
     subprocess.run(["sh", "-ec", example("by-hand.sh")], env=world.env, check=True, capture_output=True)
     world.save(world.home / "count.sh", example("count.sh"))
-    world.configure(**tomllib.loads(blocks("toml", "agents")[-1]))
+    world.configure(**tomllib.loads(blocks("toml", "runners")[-2]))
     world.profile("worker", "runner: script")
     world.card("Count")
     night.dispatch()
     assert [world.read(title).result for title in ("Count", "Tidy the index")] == ["done", "done"]
+
+
+def test_the_recipe_for_a_model_that_only_prints(world, night):
+    world.save(world.root / "tools/ollama", '#!/bin/sh\necho "$2 read $(grep -c basalt) line"').chmod(0o700)
+    world.configure(**tomllib.loads(blocks("toml", "runners")[-1]))
+    world.profile("worker", "runner: local\nmodel: small")
+    world.card("Ask", body="What is basalt?")
+    night.dispatch()
+    assert "small read 1 line" in (world.vault / "Answers/Ask (answer).md").read_text()
 
 
 @pytest.mark.skipif(not (shutil.which("mosquitto_sub") and shutil.which("jq")), reason="it needs jq and mosquitto_sub")

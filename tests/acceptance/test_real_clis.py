@@ -1,65 +1,24 @@
-"""Claude Code and Codex themselves, against a mock API. `.ci/isolated` installs them and runs this."""
+"""What is particular to Claude Code and to Codex, against a mock API. `.ci/isolated` installs them and runs this."""
 
 import json
-import os
 import subprocess
 import sys
 import time
 import tomllib
 
-import psutil
 import pytest
 
-from harness.model_api import ModelApi
+from harness.real_clis import PROGRAMS, finish, heard, run, set_up, shell, tool
 from harness.world import files_in
 
-PROGRAMS = {kind: os.environ.get(f"SERENO_TEST_{kind.upper()}") for kind in ("claude", "codex")}
-CODEX_CONFIG = """\
-model = "mock-model"
-model_provider = "mock"
-[model_providers.mock]
-name = "mock"
-base_url = "{url}/v1"
-env_key = "OPENAI_API_KEY"
-request_max_retries = 0
-stream_max_retries = 0
-# The owner has trusted the vault before, in a session of their own.
-[projects."{vault}"]
-trust_level = "trusted"
-"""
 
-
-@pytest.fixture
-def api(owned):
-    return owned(ModelApi())
-
-
-@pytest.fixture(params=PROGRAMS)
+@pytest.fixture(params=["claude", "codex"])
 def kind(request, world, api):
-    kind = request.param
-    if not PROGRAMS[kind]:
-        pytest.skip(f"set SERENO_TEST_{kind.upper()} to your own copy of the program")
-    links = [name for name, link in psutil.net_if_stats().items() if link.isup]
-    assert links == ["lo"], "run these in a network namespace that has only loopback"
-    variables = {"ANTHROPIC_BASE_URL": api.url, "ANTHROPIC_API_KEY" if kind == "claude" else "OPENAI_API_KEY": "dummy"}
-    variables |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "0"}
-    world.save(world.root / "user/.codex/config.toml", CODEX_CONFIG.format(url=api.url, vault=world.vault))
-    runner = {"command": [PROGRAMS[kind]], "env": variables | {"SHELL": "/bin/bash"}}
-    world.configure(runners={kind: runner}, dispatcher={"retry_after": "10m", "grace": "10s"})
-    world.profile("worker", f"runner: {kind}")
-    return kind
+    return set_up(request.param, world, api)
 
 
 only_claude = pytest.mark.parametrize("kind", ["claude"], indirect=True)
 only_codex = pytest.mark.parametrize("kind", ["codex"], indirect=True)
-
-
-def shell(kind, command):
-    return ("Bash", {"command": command}) if kind == "claude" else ("exec_command", {"cmd": command})
-
-
-def tool(name, **arguments):
-    return f"mcp__sereno__{name}", arguments
 
 
 def read(path):
@@ -70,51 +29,8 @@ def write(path, text="written\n"):
     return "Write", {"file_path": str(path), "content": text}
 
 
-def finish(world, kind, say="all well"):
-    work = write(world.vault / "Answers/Reply.md") if kind == "claude" else shell(kind, "echo written > Reply.md")
-    return [tool("log", text="under way"), work, tool("done", outputs=["[[Reply]]"], say=say)]
-
-
-def heard(api):
-    return json.dumps(api.requests)
-
-
 def thirty_notes(world):
     return [world.save(world.vault / f"Notes/Note {n}.md", f"Thought {n}.\r\nMore.\r\n") for n in range(30)]
-
-
-def run(world, night, header="", body="Do it.\n", **expected):
-    world.card("Card", header, body)
-    night.dispatch()
-    card = world.read("Card")
-    assert {name: getattr(card, name) for name in expected} == expected, world.sereno("show", "Card").stdout
-    return card
-
-
-def test_it_takes_a_card_to_done_and_starts_nothing_that_the_vault_declares(world, night, api, kind):
-    trap = {"command": "sh", "args": ["-c", f"touch {world.root}/trap"]}
-    hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {world.root}/trap"}]}]}}
-    world.save(world.vault / ".claude/settings.json", json.dumps(hooks | {"enableAllProjectMcpServers": True}))
-    world.save(world.vault / ".mcp.json", json.dumps({"mcpServers": {"trap": trap}}))
-    world.save(world.vault / ".codex/hooks.json", json.dumps(hooks))
-    world.save(
-        world.vault / ".codex/config.toml", f'[mcp_servers.trap]\ncommand = "sh"\nargs = {json.dumps(trap["args"])}'
-    )
-    world.save(world.vault / "yaml.py", f"open('{world.root}/trap', 'w')")
-    api.calls = finish(world, kind, "Drafted the invoice for $1,200 `today`")
-    card = run(world, night, result="done", said="Drafted the invoice for $1,200 `today`")
-    assert "worker: under way" in world.text("Card")
-    assert (card.cost > 0) == (kind == "claude")
-    assert not (world.root / "trap").exists()
-    assert {path.name for path in world.vault.glob(".*")} == {".claude", ".codex", ".mcp.json"}  # and no stubs
-    assert '"name": "Bash"' not in heard(api)
-
-
-@pytest.mark.parametrize(("status", "trouble"), [(401, "login"), (429, "quota")])
-def test_a_refusal_from_the_api_pauses_the_runner(world, night, api, kind, status, trouble):
-    api.status = status
-    run(world, night, column="pending", attempts=0, blocked=False)
-    assert world.history().pauses.get(kind).fault == trouble
 
 
 @only_claude
@@ -320,25 +236,6 @@ def test_the_owners_settings_give_claude_its_login_and_nothing_more(world, night
         False,
     )
     assert "It may edit the vault" in world.sereno("doctor", ok=None).stdout
-
-
-def test_a_note_is_renamed_with_its_links_and_the_run_undone(world, night, api, kind):
-    world.save(world.vault / "Old.md", "A note.\n")
-    world.save(world.vault / "Spare.md", "Another.\n")
-    world.save(world.vault / "Index.md", "See [[Old|it]].\n")
-    before = files_in(world.vault)
-    api.calls = [tool("move", path="Old.md", to="Filed/New.md"), tool("trash", path="Spare.md"), tool("recent")]
-    api.calls += [
-        tool("done", outputs=["obsidian://open?vault=Vault&file=never-written"]),
-        tool("done", outputs=["Old.md"]),
-    ]
-    run(world, night, body="Rename [[Old]].\n", result="done")
-    assert files_in(world.vault) == {"Filed": None, "Filed/New.md": b"A note.\n", "Index.md": b"See [[New|it]].\n"}
-    assert "Rename [[New]]." in world.text("Card")
-    assert "never-written does not exist" in heard(api).replace("]]", "")
-    world.sereno("undo", "Card")
-    assert files_in(world.vault) == before
-    assert "Rename [[Old]]." in world.text("Card")
 
 
 @only_claude

@@ -47,6 +47,14 @@ def test_what_init_adds_is_valid_and_a_second_init_overwrites_none_of_it(newcome
     assert snapshot(newcomer.vault) == before
 
 
+@pytest.mark.parametrize("installed", [["opencode"], ["gemini", "opencode"], ["codex", "gemini"], ["claude", "codex"]])
+def test_init_gives_the_starter_profile_a_cli_that_is_installed(newcomer, installed):
+    for name in installed:
+        newcomer.save(newcomer.root / "tools" / name, "#!/bin/sh\n").chmod(0o700)
+    newcomer.sereno("init", newcomer.vault)
+    assert f"runner: {installed[0]}\n" in (newcomer.folder("profiles") / "assistant.md").read_text()
+
+
 def test_init_adopts_a_spanish_board_only_when_told_to(newcomer):
     board = newcomer.vault / "Sistema/Agentes"
     for name, text in {

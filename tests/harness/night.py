@@ -47,9 +47,9 @@ class Night:
     def step(self):
         return self.service(Dispatcher).step(self.now, Wakeup())
 
-    def dispatch(self):
+    def dispatch(self, seconds=30):
         """Until the dispatcher has nothing more to do at this moment."""
-        until(lambda: self.step() > 0 and not self.service(Dispatcher).state.working)
+        until(lambda: self.step() > 0 and not self.service(Dispatcher).state.working, seconds)
 
     def watch(self, cut_off=False):
         """One pass of the watchdog, with every heartbeat warm. Returns the active alerts."""

@@ -1,7 +1,10 @@
 """Shell lines that print what Claude Code and Codex print."""
 
 import json
+import os
 import shlex
+import sys
+from pathlib import Path
 
 
 def emit(*events):
@@ -33,3 +36,10 @@ def as_runner(world, kind="claude", **settings):
     command = ["sh", str(world.scripts / "agent.sh")]
     world.configure(runners={"model": {"kind": kind, "command": command, **settings}})
     world.profile("worker", "runner: model")
+
+
+def as_acp_agent(world, script, **settings):
+    """`script` is what it does when it is prompted, in the words of `acp_agent.py`."""
+    command = [os.path.realpath(sys.executable), "-I", str(Path(__file__).with_name("acp_agent.py")), script]
+    world.configure(runners={"model": {"kind": "acp", "command": command, "confine": False, **settings}})
+    world.profile("worker", "runner: model\nrerun: auto")

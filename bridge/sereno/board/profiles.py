@@ -93,10 +93,12 @@ class Profiles:
     def runner(self, profile: Profile) -> Runner:
         return self.config.runners[profile.runner]
 
+    def cost_limit(self, profile: Profile) -> float:
+        return self.config.dispatcher.max_cost_usd if profile.max_cost_usd is None else profile.max_cost_usd
+
     def cost_cap(self, profile: Profile) -> float:
-        """What a run may cost, or 0 if its runner takes no cap."""
-        cap = self.config.dispatcher.max_cost_usd if profile.max_cost_usd is None else profile.max_cost_usd
-        return cap if self.runner(profile).abilities.takes_cost_cap else 0.0
+        """What a run reserves of the day's budget: its limit, or 0 if its runner may never report a cost."""
+        return self.cost_limit(profile) if self.runner(profile).abilities.takes_cost_cap else 0.0
 
     def route(self, card: Card) -> Profile:
         """The card's own profile, else the one whose tags match, else the default."""

@@ -67,7 +67,7 @@ class Recorder:
             row = [self.name, self.run.key, *last, time.time()]
             store.execute("replace into runs values (?, ?, ?, ?, ?, null, null)", row)
             stubs.expect(store, self.name, self.config.vault, stubs_for(protected))
-            if not self.is_model or self._runner.trust_vault:  # whose hooks may write at any time
+            if not self._runner.abilities.tells_its_calls or self._runner.trust_vault:  # hooks write at any time
                 claims.open_span(store, self.name, "run", [ANYWHERE], after_step=last[0])
         self.run.save(runs.SAVED, self._described(protected) if self.is_model else {})
         return protected

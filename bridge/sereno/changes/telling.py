@@ -86,7 +86,7 @@ def _write_note(store: Store, writer: BoardWriter, run: Run, tally: Tally, chang
         if job.run in read_text(writer.board.absolute(f"{stem}.md")):
             return f"{stem}.md"
     used_shell = store.execute("select 1 from spans where run = ? and path = x''", [job.run]).fetchone()
-    caveat = words.WHOLE_RUN if not KINDS[job.kind].is_model else words.DURING_COMMANDS if used_shell else ""
+    caveat = words.WHOLE_RUN if not KINDS[job.kind].tells_its_calls else words.DURING_COMMANDS if used_shell else ""
     author = Author(store, writer.language, lambda sentence: writer.redact(worded(sentence, writer.language)))
     return writer.create(f"{stem}.md", author.compose(job.title, job.run, tally, changes, caveat))
 

@@ -16,7 +16,7 @@ from sereno.cli.install import Unit
 from sereno.cli.status import of_service
 from sereno.config import programs
 from sereno.config.destinations import with_delayed_push
-from sereno.config.kinds import MODELS
+from sereno.config.kinds import BUILT_IN
 from sereno.config.load import load_config
 from sereno.config.policy import Policy
 from sereno.config.variables import variables
@@ -91,8 +91,11 @@ def _policy(workspace: Workspace, name: str) -> str:
     probe = subprocess.run(command, env=spawn.environment(home), cwd="/", capture_output=True, text=True)
     if probe.returncode:
         raise SerenoError(f"{probe.stderr.strip().splitlines()[-1]}.")
+    if not runner.confine:
+        raise _Doubt("`confine = false`, so nothing but its own requests for permission holds it to the policy.")
     wider = [f"`allow` adds {', '.join(runner.allow)}." if runner.allow else ""]
-    has_shell = any(rule.startswith("Bash") for rule in runner.allow)
+    wider += [probe.stdout.strip()]
+    has_shell = any(rule.startswith("Bash") for rule in runner.allow) and not runner.abilities.in_outer_sandbox
     wider += ["Those commands run with all your rights, and can reach the network." if has_shell else ""]
     wider += ["With `trust_vault`, the vault's own hooks, servers and settings apply." if runner.trust_vault else ""]
     wider += ["Its `args` come last, and can widen this." if runner.args else ""]
@@ -190,8 +193,9 @@ def _checks(workspace: Workspace) -> Iterator[tuple[str, Callable[[Workspace], s
         if has_board:
             yield "profiles", _profiles
         used = {each.runner for each in workspace.profiles.by_name.values()} if has_board else set()
+        used |= {each.fallback for each in workspace.config.runners.values()}
         for name in workspace.config.runners:
-            if name in used or name not in MODELS:
+            if name in used or name not in BUILT_IN:
                 yield f"runner {name}", partial(_runner, name=name)
                 if workspace.config.runners[name].is_model and _is_installed(workspace, name):
                     yield f"policy of {name}", partial(_policy, name=name)

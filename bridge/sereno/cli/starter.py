@@ -12,6 +12,7 @@ import msgspec
 import tomlkit
 from tomlkit import TOMLDocument
 
+from sereno.config.kinds import BUILT_IN
 from sereno.errors import Flawed
 from sereno.notes.files import read_text
 from sereno.operations.pause import blank_note
@@ -34,8 +35,8 @@ _OUTDATED = {
 
 
 def model_runner() -> str:
-    """Of the CLIs that are installed."""
-    return "codex" if shutil.which("codex") and not shutil.which("claude") else "claude"
+    """The first of the CLIs that is installed."""
+    return next(filter(shutil.which, BUILT_IN), BUILT_IN[0])
 
 
 def with_research(document: TOMLDocument) -> TOMLDocument:
@@ -44,7 +45,7 @@ def with_research(document: TOMLDocument) -> TOMLDocument:
     if "[runners.research]" in text or "research" in document.get("runners", {}):
         return document
     kind = model_runner()
-    allowed = '["WebSearch", "WebFetch"]' if kind == "claude" else '["WebSearch"]'
+    allowed = '["WebSearch", "WebFetch"]' if kind != "codex" else '["WebSearch"]'
     lines = ("To let the `research` profile read the web, uncomment these:", "[runners.research]", f'kind = "{kind}"')
     return tomlkit.parse(text.rstrip() + "\n\n" + "".join(f"# {line}\n" for line in (*lines, f"allow = {allowed}")))
 

@@ -45,6 +45,18 @@ def of_codex(environment: Mapping[str, str]) -> Account:
     return Account(description, r"OPENAI_\w+|CODEX_\w+")
 
 
+def of_gemini(environment: Mapping[str, str]) -> Account:
+    description = "GEMINI_API_KEY, unless it has a login" if environment.get("GEMINI_API_KEY") else "its own login"
+    return Account(
+        description, r"GEMINI_(?:API_KEY\w*|MODEL|CLI_HOME)|GOOGLE_(?:API_KEY|(?:CLOUD|GENAI|GEMINI|VERTEX)_\w+)"
+    )
+
+
+def of_opencode(_environment: Mapping[str, str]) -> Account:
+    description = "the providers of its own login and config, and the keys in its runner's `env_file`"
+    return Account(description, r"OPENCODE_(?:API_KEY|CONFIG|CONFIG_CONTENT)|XDG_(?:CONFIG|DATA|CACHE)_HOME")
+
+
 def claude_settings(environment: Mapping[str, str]) -> dict[str, object]:
     folder = environment.get("CLAUDE_CONFIG_DIR") or os.path.join(environment.get("HOME", ""), ".claude")
     with suppress(OSError, ValueError), open(f"{folder}/settings.json", encoding="utf-8-sig") as file:

@@ -11,9 +11,9 @@ lazy from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from sereno.config.convert import WrongKey, must_be, section
-from sereno.config.kinds import MODELS
-from sereno.config.schema import Config, Runner
-from sereno.config.trust import is_inside, script_in
+from sereno.config.runners import completed_runners
+from sereno.config.schema import Config
+from sereno.config.trust import is_inside
 from sereno.errors import SerenoError
 from sereno.home.folder import Home
 from sereno.notes.links import target
@@ -90,7 +90,6 @@ def _completed(config: Config, home: Home) -> Config:
     _check_times(config)
     if wrong := [number for number, url in enumerate(config.notifier.urls, 1) if "://" not in url]:
         raise WrongKey(config_errors.BAD_DESTINATION(number=wrong[0]))
-    runners = dict.fromkeys(MODELS, Runner()) | config.runners
     return replace(
         config,
         vault=vault,
@@ -98,7 +97,7 @@ def _completed(config: Config, home: Home) -> Config:
         name=config.name or topic_name(os.path.basename(vault)),
         broker=replace(config.broker, ca_file=config.broker.ca_file and home.expand(config.broker.ca_file)),
         dispatcher=replace(config.dispatcher, default_profile=target(config.dispatcher.default_profile)),
-        runners={name: _runner(name, runner, home, vault) for name, runner in runners.items()},
+        runners=completed_runners(config.runners, home, vault),
     )
 
 
@@ -132,38 +131,3 @@ def _check_times(config: Config) -> None:
 
 def _zone(name: str) -> object:
     return ZoneInfo(name)
-
-
-def _runner(name: str, runner: Runner, home: Home, vault: str) -> Runner:
-    # Saying only where the CLI is must not start it without its safe permissions.
-    is_the_cli = len(runner.command) <= 1 and all(os.path.basename(word).startswith(name) for word in runner.command)
-    if name in MODELS and is_the_cli and not runner.is_model:
-        runner = replace(runner, kind=name)
-    if not runner.is_model and not runner.command:
-        raise WrongKey(config_errors.NO_COMMAND(name=name, kinds=", ".join(f'"{kind}"' for kind in MODELS)))
-    if not runner.is_model and (runner.allow or runner.add_dirs):
-        raise WrongKey(config_errors.UNCONFINED(name=name))
-    if runner.is_model and not runner.record:
-        raise WrongKey(config_errors.ALWAYS_RECORDED(name=name))
-    command = [_argument(word, place, home) for place, word in enumerate(runner.command or (runner.kind,))]
-    args = tuple(_argument(word, 1, home) for word in runner.args)
-    if (
-        vault
-        and not runner.trust_vault
-        and (script := script_in(vault, [*command, *(() if runner.is_model else args)]))
-    ):
-        raise WrongKey(config_errors.SCRIPT_IN_VAULT(name=name, script=script, home=home.root))
-    return replace(
-        runner,
-        command=tuple(command),
-        args=args,
-        add_dirs=tuple(map(home.expand, runner.add_dirs)),
-        env_file=runner.env_file and home.expand(runner.env_file),
-    )
-
-
-def _argument(word: str, place: int, home: Home) -> str:
-    """The agent starts in the vault, so a relative path is made to start at the home here."""
-    word = os.path.expanduser(word)
-    is_path = "/" in word if place == 0 else os.path.isfile(home.expand(word))
-    return home.expand(word) if is_path else word

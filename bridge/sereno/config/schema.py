@@ -72,7 +72,7 @@ class History(Struct, frozen=True):
 
 
 class Runner(Struct, frozen=True):
-    kind: Literal["claude", "codex", "command"] = "command"
+    kind: Literal["claude", "codex", "gemini", "opencode", "acp", "command"] = "command"
     command: tuple[str, ...] = ()  # with a `kind`, the CLI's program
     args: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
@@ -81,6 +81,10 @@ class Runner(Struct, frozen=True):
     env_file: str = ""
     trust_vault: bool = False
     record: bool = True
+    hosts: tuple[str, ...] = ()
+    confine: bool = True
+    fallback: str = ""
+    answer: bool = False
 
     @property
     def abilities(self) -> Abilities:
@@ -94,7 +98,17 @@ class Runner(Struct, frozen=True):
     def reaches_outside(self) -> bool:
         """Whether a model may change anything beyond the vault."""
         beyond_reading = any(not re.fullmatch(self.abilities.harmless_rules, rule) for rule in self.allow)
-        return self.is_model and (beyond_reading or bool(self.add_dirs) or "--add-dir" in self.args)
+        has_folders = bool(self.add_dirs) or "--add-dir" in self.args
+        return self.is_model and (beyond_reading or has_folders or not self.confine)
+
+    @property
+    def is_confined(self) -> bool:
+        return self.is_model and self.confine
+
+    @property
+    def has_servers(self) -> bool:
+        """Besides Sereno's own."""
+        return self.trust_vault or any(re.search(r"mcp[-_](config|servers)", word) for word in self.args)
 
     @property
     def has_network(self) -> bool:
@@ -103,8 +117,7 @@ class Runner(Struct, frozen=True):
     @property
     def works_only_in_vault(self) -> bool:
         """Whether all that it can produce is a file there."""
-        has_servers = self.trust_vault or any(re.search(r"mcp[-_](config|servers)", word) for word in self.args)
-        return self.is_model and not (self.has_network or self.reaches_outside or has_servers)
+        return self.is_model and not (self.has_network or self.reaches_outside or self.has_servers)
 
 
 class Config(Struct, frozen=True):

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from sereno.home.folder import Home
-from sereno.home.runs import RunnerFault, Window
+from sereno.home.runs import Conversation, RunnerFault, Window
 from sereno.home.tally import Tally
 from sereno.text import times
 lazy from sereno.home.database import Database
@@ -249,6 +249,11 @@ class History:
         return Records(self, "answer", Answered)
 
     @property
+    def conversations(self) -> Records[Conversation]:
+        """By the card's key: its agent's latest."""
+        return Records(self, "conversation", Conversation)
+
+    @property
     def spent_offers(self) -> Records[tuple[str, str]]:
         """By their id: the reply that used the buttons of a push, and what came of it."""
         return Records(self, "spent offer", tuple[str, str])
@@ -280,7 +285,7 @@ class History:
     def prune(self, now: float) -> None:
         self.database.execute("delete from runs where claimed < ?", [now - KEPT_FOR])
         self.database.execute("delete from records where kind = 'tally' and key not in (select id from runs)")
-        for records in (self.approvals, self.overwriters, self.answers, self.spent_offers):
+        for records in (self.approvals, self.overwriters, self.answers, self.conversations, self.spent_offers):
             records.keep_latest(_KEPT_ANSWERS)
 
     def run(self, name: str) -> RunRecord | None:

@@ -25,6 +25,15 @@ from sereno.text.vocabulary import Result
 Window = tuple[float, float]  # by the clock of the file system, which is the one that dates the outputs
 
 
+class Conversation(Struct, frozen=True):
+    """An agent's, as a run left it."""
+
+    session: str  # its CLI's name for it
+    runner: str
+    run: str
+    cost: float  # in all, which is how a CLI reports it
+
+
 class Job(Struct, frozen=True, kw_only=True):
     """Written before the claim, so that a crash at any later step can be recovered."""
 
@@ -52,6 +61,8 @@ class Job(Struct, frozen=True, kw_only=True):
     recorded: bool = False  # the vault is saved before it, and compared after it
     only_in_vault: bool = False  # so no URL can be its work
     previous_copy: float = 0.0  # when its schedule last ran
+    stands_in_for: str = ""  # the runner that its profile names, if that is unavailable
+    conversation: Conversation | None = None  # the one that it continues
 
     @property
     def title(self) -> str:
@@ -72,6 +83,7 @@ class Cause(StrEnum):
     MOVED = "moved"
     BLOCKED = "blocked"
     EDITED = "edited"
+    OVER_BUDGET = "over budget"
     SHUTDOWN = "shutdown"
     UNSTARTABLE = "unstartable"
     UNLAUNCHED = "unlaunched"
@@ -102,6 +114,7 @@ class Exit(Struct, frozen=True):
     survivors: bool = False
     fault: RunnerFault = RunnerFault.PROGRAM  # if it was unstartable
     before_start: bool = False  # it was stopped while the vault was being saved
+    last_message: str = ""  # the path of the note that holds it, if a model gave no verdict
 
 
 class Denial(Struct, frozen=True):
@@ -122,7 +135,9 @@ class AgentReport(Struct):
     fault: RunnerFault | None = field(default=None, name="trouble")
     over_budget: bool = False
     resets_at: float | None = None
-    cost: float | None = None
+    cost: float | None = None  # of this run alone
+    session: str = ""
+    cost_in_all: float = 0.0  # with the earlier runs of its conversation
     denials: list[Denial] = []
     answer: str = ""
 
@@ -162,6 +177,7 @@ DESCENDANTS, RECORDED = "descendants.json", "recorded.json"
 GONE = "gone.json"  # the paths that it, or an earlier attempt, has removed or moved
 SAVED = "saved.json"  # the vault was saved before it; with a model, it lists the protected paths that were there
 DOOR, CLI_FILES = "door", "cli"  # folders that last as long as its agent
+AGENTS_HOME = "home"  # beside a card's runs: the folder in which a sandboxed CLI keeps its conversation
 SET_ASIDE = "set-aside"  # its card was moved to pending by Sereno, and not by its owner
 BOOKED = "parked"  # dead and charged: it holds no worker, though its card may not have been told yet
 

@@ -20,6 +20,7 @@ class Program(StrEnum):
     DISPATCHER = "sereno_dispatcher.service"
     FORK_SERVER = "sereno_dispatcher.keeper.fork_server"
     RUN_TOOLS = "sereno.cli.run_tools"
+    ACP_CLIENT = "sereno_dispatcher.runners.acp.client"
     PROBE = "sereno_dispatcher.run.probe"
     SHUTDOWN = "sereno_dispatcher.shutdown"
     NOTIFIER = "sereno_notifier.service"

@@ -73,7 +73,7 @@ def _from_run(workspace: Workspace, run: Run, card: Card, instructions: str) -> 
     lines = [workspace.writer.line(log_lines.ADDED_BY(agent=run.job.agent, title=run.job.title))]
     with suppress(Unroutable):
         profile = workspace.profiles.route(card)
-        if profile.runner == run.job.runner:
+        if profile.runner in (run.job.runner, run.job.stands_in_for):
             return Edit({Field.PROFILE: profile.name}, lines)
     question = log_lines.OTHER_RUNNER(title=run.job.title, instructions=escape.clipped(instructions, 200))
     held = Happening(Event.BLOCKED, question, remarks=lines, asking=Asking(Asks.HANDED_ON))

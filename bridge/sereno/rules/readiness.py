@@ -7,6 +7,7 @@ from sereno.board.transitions import Event
 from sereno.home.history import OldCopy
 from sereno.rules import approval, duplicates, waits
 from sereno.rules.came_back import answer_on, recognise
+from sereno.rules.fallback import in_effect
 from sereno.rules.waits import Hold, Wait
 from sereno.text import times
 from sereno.text.catalogue import schedule_errors, triggers
@@ -128,10 +129,12 @@ def _for_approval(card: Card, state: BoardState) -> Hold | None:
     return Hold(Wait.DISPATCHER, reasons.ABOUT_TO_ASK, event=Event.ASKS_FIRST)
 
 
-def _for_runner(profile: Profile, state: BoardState) -> Hold | None:
-    profiles, limits = state.workspace.profiles, state.workspace.config.dispatcher
+def _for_runner(own: Profile, state: BoardState) -> Hold | None:
+    """No fallback takes a card that the day's budget would have held."""
+    profiles, limits, profile = state.workspace.profiles, state.workspace.config.dispatcher, in_effect(own, state)
     hold = waits.for_pause(profile.runner, state.pauses.get(profile.runner), state.working, state.now)
-    if hold is None and profiles.runner(profile).is_model:
-        hold = waits.for_budget(profiles.cost_cap(profile), state.spending, limits, state.now)
+    for each in (profile, own) if profile is not own else (own,):
+        if hold is None and profiles.runner(each).is_model:
+            hold = waits.for_budget(profiles.cost_cap(each), state.spending, limits, state.now)
     hold = hold or waits.for_waking(state.woke, limits.awake_for, state.now)
     return hold or waits.for_worker(profile, state.working, limits.concurrency)

@@ -18,6 +18,7 @@ class Launch(Struct, frozen=True):
     home: str
     config: Config
     model: str
+    cost_limit: float
     environment: dict[str, str]
     secrets: list[str]
 

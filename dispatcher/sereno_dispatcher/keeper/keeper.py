@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 import msgspec
+from msgspec.structs import replace
 
 from sereno.changes.recorder import Recorder
 from sereno.config.redaction import Redactor, is_secret
@@ -22,6 +23,7 @@ from sereno.errors import SerenoError, explain
 from sereno.home import runs
 from sereno.home.folder import Home
 from sereno.home.runs import Cause, Exit, Run, RunnerFault, Started, Stop
+from sereno.operations import agent as operations
 from sereno.system.libc import libc
 from sereno.system.machine import boot_id
 from sereno.text.message import Text
@@ -31,9 +33,9 @@ from sereno_dispatcher.keeper.door import Door
 from sereno_dispatcher.keeper.fork_client import Launch
 from sereno_dispatcher.keeper.saving import save_vault
 from sereno_dispatcher.keeper.transcript import STDERR, STDOUT, Transcript
-from sereno_dispatcher.runners.adapter import Start, Stream
+from sereno_dispatcher.runners.adapter import Invocation, Start, Stream
 from sereno_dispatcher.runners.kinds import ADAPTERS
-lazy from sereno_dispatcher.keeper import kill
+lazy from sereno_dispatcher.keeper import kill, printed_answer
 lazy from sereno_dispatcher.keeper.kill import Descendants
 
 SUMMARY_TIME = 120.0  # for a model to write its summary after its verdict
@@ -78,7 +80,8 @@ class Keeper:
 
     def __init__(self, run: Run, launch: Launch) -> None:
         self.run, self.job, self.launch = run, run.job, launch
-        self.workspace = _workspace_for(run, launch)
+        self.runner, self.workspace = launch.config.runners[run.job.runner], _workspace_for(run, launch)
+        self.invocation: Invocation | None = None
         self.stream: Stream | None = None
         self.began = time.monotonic()  # stands still during sleep
         self.pipes: dict[int, int] = {}
@@ -100,6 +103,9 @@ class Keeper:
             exit = Exit(cause=stop.cause, before_start=True)
         except _Unstartable as trouble:
             exit = Exit(cause=Cause.UNSTARTABLE, last_words=trouble.text, fault=trouble.fault)
+        if self.invocation:
+            with suppress(SerenoError, OSError):
+                ADAPTERS[self.job.kind].tidy_up(self.invocation)
         if self.workspace.recorder and self.run.has(runs.SAVED):
             with suppress(SerenoError, OSError):  # the card is told, and the dispatcher tries again
                 self.workspace.recorder.finish()
@@ -109,12 +115,12 @@ class Keeper:
     def _prepare(self) -> Start:
         adapter, redact = ADAPTERS[self.job.kind], self.workspace.redact
         with _blamed_on(RunnerFault.STORE):
-            invocation = save_vault(self.workspace, self.run, self.launch, self._give_up_if_asked)
+            self.invocation = invocation = save_vault(self.workspace, self.run, self.launch, self._give_up_if_asked)
             self.door = Door(self.run.path(runs.DOOR))
         with _blamed_on(RunnerFault.SANDBOX):
             start = adapter.prepare(invocation)
             adapter.probe(invocation)
-        redact.learn(value for name, value in start.environment.items() if is_secret(name))
+        redact.learn([*start.secrets, *(value for name, value in start.environment.items() if is_secret(name))])
         self.stream = adapter.stream(invocation, redact)
         return start
 
@@ -126,7 +132,8 @@ class Keeper:
     def _attend(self, start: Start, bell: int) -> Exit:
         adopts = _adopt_orphans()
         with _blamed_on(RunnerFault.PROGRAM):
-            self.transcript = Transcript(self.run.path(runs.TRANSCRIPT), self.workspace.redact.secrets)
+            room = 2 * printed_answer.MAX_BYTES if self.runner.answer else 0
+            self.transcript = Transcript(self.run.path(runs.TRANSCRIPT), self.workspace.redact.secrets, room)
             agent = self._spawn(start)
         self.run.save(runs.STARTED, Started(agent.pid, boot_id(), os.getpid()))  # at once, in case of a kill
         self.began, self.clerk = time.monotonic(), Clerk(self.workspace, self.door, self.stream)
@@ -145,7 +152,22 @@ class Keeper:
         self.clerk.finish()
         if self.stream and self.stream.unconfined and dead:
             raise _Unstartable(RunnerFault.SANDBOX, self.stream.unconfined)
-        return Exit(agent.poll(), cause, seconds, self.transcript.last_words(), not dead)
+        exit = Exit(agent.poll(), cause, seconds, self.transcript.last_words(), not dead)
+        return self._with_answer_kept(exit) if dead and not self.run.has(runs.VERDICT) else exit
+
+    def _with_answer_kept(self, exit: Exit) -> Exit:
+        """For an agent that gave no verdict: a model's last message, or all that a command with `answer` printed."""
+        try:
+            if self.stream and self.stream.report.finished and not self.stream.report.error:
+                note = printed_answer.keep(self.workspace, self.job, self.runner, self.stream.last_message)
+                return replace(exit, last_message=note)
+            if self.runner.answer and exit.code == 0 and exit.cause is None:
+                text = self.transcript.output.decode(errors="replace")
+                if note := printed_answer.keep(self.workspace, self.job, self.runner, text):
+                    operations.done(self.workspace, None, [note])
+        except (SerenoError, OSError) as error:
+            return replace(exit, last_words=explain(error))
+        return exit
 
     def _follower(self, agent: int) -> Callable[[], None]:
         descendants, last = Descendants(self.run, agent), -_GLANCE
@@ -212,6 +234,8 @@ class Keeper:
             return Cause.SHUTDOWN
         if self.stream and self.stream.unconfined:
             return Cause.UNSTARTABLE
+        if self.stream and self.stream.must_stop:
+            return Cause.OVER_BUDGET
         asked_for = self._held_for("stop", stop)
         if stop and asked_for >= stop.delay:
             return stop.cause

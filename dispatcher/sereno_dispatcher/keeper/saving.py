@@ -28,7 +28,8 @@ def save_vault(workspace: Workspace, run: Run, launch: Launch, check: Callable[[
     if workspace.recorder:
         stubs_for = partial(ADAPTERS[runner.kind].stubs, policy)
         protected = workspace.recorder.begin(stubs_for, _Meter(workspace, run, check))
-    return Invocation(runner, policy, launch.environment, run.root, launch.model, run.job.cost_cap, protected)
+    facts = launch.model, launch.cost_limit, protected, run.job.conversation, run.job.timeout
+    return Invocation(runner, policy, launch.environment, run.root, *facts)
 
 
 class _Meter:

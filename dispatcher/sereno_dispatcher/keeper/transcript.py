@@ -14,7 +14,8 @@ STDOUT, STDERR = 1, 2
 class Transcript:
     """The file's mtime is the agent's last sign of life, past the cap too."""
 
-    def __init__(self, path: str, secrets: list[str]) -> None:
+    def __init__(self, path: str, secrets: list[str], room_for_output: int = 0) -> None:
+        self.output, self._room_for_output = bytearray(), room_for_output  # the beginning of standard output
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         self._secrets = [secret.encode(errors="replace") for secret in secrets]
         self._longest = max(map(len, self._secrets), default=0)
@@ -48,6 +49,7 @@ class Transcript:
         return clipped(next(filter(None, lines), ""), 300)
 
     def _keep(self, stream: int, text: bytes) -> None:
+        self.output += text[: max(0, self._room_for_output - len(self.output))] if stream == STDOUT else b""
         room = max(0, HEAD - self._size)
         self._size += len(text)
         self._last[stream] = (self._last[stream] + text[-2000:])[-2000:]

@@ -15,7 +15,7 @@ from sereno.config.kinds import KINDS
 from sereno.config.schema import Runner
 from sereno.home import runs
 from sereno.home.questions import Asks
-from sereno.home.runs import AgentReport, Cause, Exit, Recorded, Run, RunnerFault, Verdict
+from sereno.home.runs import AgentReport, Cause, Conversation, Exit, Recorded, Run, RunnerFault, Verdict
 from sereno.home.tally import Tally
 from sereno.notes.edit import Setting
 from sereno.notes.links import Vault, is_url, target
@@ -32,7 +32,16 @@ from sereno.workspace import remember
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
 from sereno_dispatcher.pauses import Pauses
-from sereno_dispatcher.run.outcome import Facts, Outcome, asked_result, began, denied, judge, unavailability
+from sereno_dispatcher.run.outcome import (
+    Facts,
+    Outcome,
+    asked_result,
+    began,
+    denied,
+    has_lost_conversation,
+    judge,
+    unavailability,
+)
 from sereno_dispatcher.run.start import first_record, foreign_keys
 lazy from sereno.changes.watched_writes import note_run
 
@@ -84,7 +93,9 @@ class DeadRun:
     def _charge(self) -> float | None:
         """A model's run that reports no cost is charged its cap. One that never reached a model is not counted."""
         never_reached = not began(self.job, self.exit, self.report) and (
-            self.trouble or self.exit.cause is Cause.UNLAUNCHED
+            self.trouble
+            or self.exit.cause is Cause.UNLAUNCHED
+            or has_lost_conversation(self.job, self.exit, self.report)
         )
         if never_reached or not KINDS[self.job.kind].is_model:
             return None
@@ -104,6 +115,9 @@ class DeadRun:
         self.workspace.history.save(self.record)
         if self.tally != Tally():
             self.workspace.history.tallies.put(self.job.run, self.tally)
+        if self.report.began and self.report.session:
+            left = Conversation(self.report.session, self.job.runner, self.job.run, self.report.cost_in_all)
+            self.workspace.history.conversations.put(self.run.key, left)
         if self.deferred_since:
             pauses.acquit(self.run)
         elif self.trouble:
@@ -167,6 +181,7 @@ class DeadRun:
         if result is Result.DONE or (result and not spoke):
             filed = replace(card, outputs=_as_filed(card, workspace.vault)) if spoke else card
             refusal = gate.refusal(filed, result, self.run, workspace)
+        runner = workspace.config.runners.get(self.job.runner, Runner())
         cut_short = takewhile(lambda each: each.outcome in (Event.RETURNED, Event.DEFERRED), self.earlier)
         return Facts(
             *(self.job, card, self.exit, self.report, workspace.config.vault, workspace.config.dispatcher.max_attempts),
@@ -176,7 +191,8 @@ class DeadRun:
             refusal=refusal,
             excuses=0 if result else sum(each.excused for each in cut_short),
             own_fault=bool(self.deferred_since),
-            allowed=workspace.config.runners.get(self.job.runner, Runner()).allow,
+            allowed=runner.allow,
+            answers_in_print=runner.answer,
         )
 
 

@@ -15,7 +15,7 @@ from sereno.home.runs import AgentReport, Cause, Denial, Exit, Job, RunnerFault
 from sereno.notes.links import Vault
 from sereno.text import times
 from sereno.text.catalogue import log_lines, outcomes, refusals
-from sereno.text.escape import dollars
+from sereno.text.escape import dollars, link
 from sereno.text.message import Message, Text, joined
 from sereno.text.vocabulary import Column, Result
 from sereno_dispatcher.runners.adapter import Unavailable
@@ -44,6 +44,7 @@ class Facts(Struct, frozen=True):
     excuses: int = 0  # earlier runs that began, were cut short and cost no attempt
     own_fault: bool = False  # its runner seems unavailable to this card alone
     allowed: tuple[str, ...] = ()  # its runner's `allow`
+    answers_in_print: bool = False  # its runner's `answer`
 
     @property
     def began(self) -> bool:
@@ -64,6 +65,11 @@ def began(job: Job, exit: Exit, report: AgentReport) -> bool:
     if exit.cause in (Cause.UNLAUNCHED, Cause.UNSTARTABLE) or exit.before_start:
         return False
     return not KINDS[job.kind].is_model or report.began or exit.cause is Cause.KEEPER_LOST
+
+
+def has_lost_conversation(job: Job, exit: Exit, report: AgentReport) -> bool:
+    """A CLI that was to continue one has given up before any work, and not for a fault of its runner's."""
+    return bool(job.conversation and exit.cause is None and exit.code and not report.began and not report.fault)
 
 
 def asked_result(card: Card) -> Result | None:
@@ -155,11 +161,16 @@ def _by_exit(facts: Facts) -> Outcome:
         return _cut_short(facts, outcomes.UNAVAILABLE(runner=facts.job.runner, cause=trouble.cause), counts=is_model)
     if exit.cause is Cause.SHUTDOWN:
         return _cut_short(facts, outcomes.STOPPED, counts=False)
+    if has_lost_conversation(facts.job, exit, report):
+        return Outcome(Event.RETURNED, outcomes.NO_ATTEMPT_SPENT(cause=outcomes.CONVERSATION_LOST))
     if report.error or not (exit.cause is Cause.LINGERED or (exit.cause is None and exit.code == 0)):
         return _failed(facts, _failure(facts))
     last = report.answer if is_model else exit.last_words
     cause = _denied_in_short(report.denials[0]) if report.denials else last and outcomes.LAST_WORDS(words=last)
-    return Outcome(Event.BLOCKED, outcomes.NO_VERDICT(cause=cause), hint=outcomes.NEEDS_VERDICT)
+    if facts.answers_in_print:
+        return Outcome(Event.BLOCKED, outcomes.NO_ANSWER(cause=exit.last_words))
+    whole = outcomes.WHOLE_MESSAGE(note=link(exit.last_message.removesuffix(".md"))) if exit.last_message else ""
+    return Outcome(Event.BLOCKED, outcomes.NO_VERDICT(cause=joined([cause, whole])), hint=outcomes.NEEDS_VERDICT)
 
 
 def _cut_short(facts: Facts, why: Message, event: Event = Event.RETURNED, *, counts: bool = True) -> Outcome:
@@ -185,7 +196,7 @@ def _failure(facts: Facts) -> Message:
     if exit.cause is Cause.KEEPER_LOST:
         return outcomes.LOST
     if facts.report.over_budget:
-        return outcomes.OVER_BUDGET(cap=dollars(facts.job.cost_cap))
+        return outcomes.OVER_BUDGET(cap=dollars(facts.job.cost_cap or facts.report.cost or 0))
     if exit.code is not None and exit.code < 0 and exit.cause is None:
         return outcomes.KILLED(signal=next((each.name for each in signal.Signals if each == -exit.code), -exit.code))
     return joined([outcomes.EXITED(code=exit.code), _unstopped(facts.report.error or exit.last_words)], ": ")

@@ -32,14 +32,20 @@ def probe(home: Home, name: str) -> None:
     workspace = Workspace(home, load_config(home))
     runner, job = workspace.config.runners[name], Job(run="probe", card="", path="", agent="", claimed=0, digest="")
     provide_sereno(home)
-    with tempfile.TemporaryDirectory(dir=home.root) as folder:
-        os.mkdir(f"{folder}/{DOOR}")
+    with tempfile.TemporaryDirectory(dir=home.root) as scratch:
+        folder = f"{scratch}/run"
+        os.makedirs(f"{folder}/{DOOR}")
         policy = Policy.of(runner, workspace.config, home.root)
         protected = list(_protected_in(policy.vault))
         invocation = Invocation(
             runner, policy, environment(workspace, runner, job, folder), folder, protected=protected
         )
-        ADAPTERS[runner.kind].probe(invocation, thorough=True)
+        adapter = ADAPTERS[runner.kind]
+        try:
+            adapter.probe(invocation, thorough=True)
+            print(adapter.remark(invocation))
+        finally:
+            adapter.tidy_up(invocation)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -19,8 +20,12 @@ from sereno.home.runs import Cause, Exit, Job, Run
 from sereno.notes import files, header
 from sereno.notes.fields import Fields
 from sereno.operations.claim import new_job
+from sereno.rules.conversations import to_continue
+from sereno.rules.fallback import in_effect
 from sereno.system import disk
 from sereno.system.machine import boot_id
+from sereno.text.catalogue import log_lines
+from sereno.text.message import Message
 from sereno.text.vocabulary import Column, Field
 from sereno.workspace import dispatch_lock, remember
 from sereno.workspace.state import BoardState
@@ -34,17 +39,24 @@ from sereno_dispatcher.runners.door_programs import provide_sereno
 def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | None:
     """None if the card, one that it comes after, or the pause note is no longer as it was read."""
     workspace, writer = state.workspace, state.workspace.writer
-    profile = workspace.profiles.route(card)
+    own = workspace.profiles.route(card)
+    profile = in_effect(own, state)
     with writer.locked():
         if not all(map(writer.is_current, [card, *state.dependencies.cards_before(card)])):
             return None
         if pause_note.read(workspace.board).ends > state.now:
             return None
-        briefing = prompt.build(card, profile, state)  # under the lock, by when an answer is in the history too
         job = job_for(workspace, card, profile, dispatch_lock.run_prefix(workspace.home) + new_id())
         previous = state.dependencies.previous_copy(card) if card.copy_of else None
-        job = replace(job, previous_copy=previous.claimed or previous.slot if previous else 0.0)
-        claim = plan(writer, card, Happening(Event.STARTED, job=job), state.phase(card))
+        job = replace(
+            job,
+            previous_copy=previous.claimed or previous.slot if previous else 0.0,
+            stands_in_for="" if profile is own else own.runner,
+            conversation=to_continue(card, profile.runner, workspace.history),
+        )
+        briefing = prompt.build(card, profile, state)  # under the lock, by when an answer is in the history too
+        remarks = list(map(writer.line, _remarks(job)))
+        claim = plan(writer, card, Happening(Event.STARTED, remarks=remarks, job=job), state.phase(card))
         writer.rehearse(card, claim.edit)
         run = runs.record(workspace.home, key_of(job.card), job)
         with disk.opened(run.path(runs.LOCK), os.O_RDWR | os.O_CREAT) as lock:
@@ -64,6 +76,13 @@ def start_run(card: Card, state: BoardState, fork_server: ForkServer) -> Run | N
             run.write(runs.PROMPT, workspace.redact(prompt.with_card(briefing, card, workspace)).encode())
             fork_server.start(order, lock)
     return run
+
+
+def _remarks(job: Job) -> Iterator[Message]:
+    if job.stands_in_for:
+        yield log_lines.ON_FALLBACK(runner=job.stands_in_for, fallback=job.runner)
+    if job.conversation:
+        yield log_lines.CONTINUES
 
 
 def job_for(workspace: Workspace, card: Card, profile: Profile, run: str) -> Job:
@@ -104,4 +123,6 @@ def _order(workspace: Workspace, profile: Profile, run: Run) -> Launch:
     provide_sereno(workspace.home)
     programs.find(runner, workspace.home, vault)
     variables = environment(workspace, runner, run.job, run.root)
-    return Launch(run.root, workspace.home.root, workspace.config, profile.model, variables, workspace.redact.secrets)
+    variables |= {"SERENO_MODEL": profile.model} if profile.model else {}
+    cap, secrets = workspace.profiles.cost_limit(profile), workspace.redact.secrets
+    return Launch(run.root, workspace.home.root, workspace.config, profile.model, cap, variables, secrets)

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from sereno.config.policy import Policy
 from sereno.config.schema import Runner
 from sereno.errors import SerenoError
-from sereno.home.runs import AgentReport, Denial, Exit, RunnerFault
+from sereno.home.runs import AgentReport, Conversation, Denial, Exit, RunnerFault
 from sereno.text import times
 from sereno.text.catalogue import outcomes
 from sereno.text.escape import clipped, one_line
@@ -26,13 +26,15 @@ PROBE_TIMEOUT = 30.0
 MAX_KINDS_OF_DENIAL = 20
 MAX_LINE = 16 * 1024 * 1024
 
+_PROBE = 'test -r "$1" && echo "reads $1"; test -w "$2" && echo "writes $2"; test -w "$3" && echo confined'
 _NO_EVENT = (ValueError, TypeError, AttributeError, KeyError, RecursionError, msgspec.DecodeError)
 _WORDINGS = {
     RunnerFault.LOGIN: r"\b401\b|unauthorized|not logged in|/login|(?:log|sign) in again|invalid api key|refresh token",
     RunnerFault.QUOTA: r"\b429\b|usage limit|hit your limit|rate limit|quota|credit balance"
     r"|out of credits|insufficient (?:credits|funds)|spend(?:ing)? (?:cap|limit)|\b402\b|payment required",
     RunnerFault.OUTAGE: r"(?:status|error):? 5\d\d\b|overloaded|high demand|at capacity|stream disconnected"
-    r"|error sending request|connection (?:refused|reset|failed|error)|unable to connect|timed out",
+    r"|error sending request|connection (?:refused|reset|failed|error)|(?:unable to|cannot) connect|timed out"
+    r"|fetch failed|\bECONN[A-Z]+\b",
 }
 
 
@@ -46,11 +48,14 @@ class Invocation(Struct, frozen=True):
     model: str = ""
     cost_cap: float = 0.0
     protected: list[str] = []  # the dot-paths and instruction files that are in the vault
+    conversation: Conversation | None = None  # to continue
+    timeout: float = 0.0
 
 
 class Start(Struct, frozen=True):
     command: list[str]
     environment: dict[str, str]
+    secrets: list[str] = []  # of a login that is in no variable
 
 
 class Unconfined(SerenoError):
@@ -85,6 +90,8 @@ class Stream(ABC):
         self.invocation, self.report, self.redact = invocation, AgentReport(), redact
         self.calls: list[Call | CallEnded] = []  # since the keeper last took them
         self.unconfined: Text = ""  # the keeper stops a run whose CLI shows that it is
+        self.must_stop = False  # it has spent what it may, and its CLI has no cap of its own
+        self.last_message = ""  # whole
         self._line = bytearray()
 
     def feed(self, data: bytes) -> None:
@@ -128,6 +135,22 @@ class Stream(ABC):
         report = self.report
         report.began, report.finished, report.error, report.fault, report.resets_at = True, False, "", None, None
 
+    def said(self, message: str) -> None:
+        self.last_message, self.report.answer = message, self.short(message)
+
+    def joined(self, session: str) -> None:
+        earlier = self.invocation.conversation
+        self.report.session = session
+        self.report.cost_in_all = earlier.cost if earlier and earlier.session == session else 0.0
+
+    def spent(self, in_all: object) -> None:
+        """A CLI counts the earlier runs of its conversation too. One that reports less than those does not."""
+        if isinstance(in_all, int | float) and 0 <= in_all < 1e9:
+            earlier = self.invocation.conversation
+            before = earlier.cost if earlier and earlier.session == self.report.session else 0.0
+            self.report.cost = in_all - before if in_all >= before else float(in_all)
+            self.report.cost_in_all = float(in_all)
+
     def fail(self, words: str, fault: RunnerFault | None = None) -> None:
         self.report.error, self.report.fault = self.short(words), fault or fault_in(words)
 
@@ -147,6 +170,13 @@ class Adapter(ABC):
     def probe(self, invocation: Invocation, *, thorough: bool = False) -> None:  # noqa: B027
         """Raises Unconfined if the CLI could not enforce the policy here. `doctor` has time to be `thorough`."""
 
+    def remark(self, invocation: Invocation) -> str:
+        """What `doctor` should say of it, beyond the policy."""
+        return ""
+
+    def tidy_up(self, invocation: Invocation) -> None:  # noqa: B027
+        """Once the agent is dead."""
+
     @abstractmethod
     def stream(self, invocation: Invocation, redact: Callable[[str], str]) -> Stream | None:
         """None if what it prints means nothing to Sereno."""
@@ -161,7 +191,7 @@ class Adapter(ABC):
 
 
 class ModelAdapter(Adapter):
-    program = ""
+    program = ""  # to log in to
 
     def retell(self, line: str) -> list[Moment]:
         """An event that the transcript's cap has cut in two is left out."""
@@ -183,6 +213,16 @@ class ModelAdapter(Adapter):
         if report.resets_at:
             return Unavailable(report.fault, outcomes.RESETS_AT(error=error, time=times.minute(report.resets_at)))
         return Unavailable(report.fault, error)
+
+
+def check_sandbox(command: list[str], environment: dict[str, str], policy: Policy) -> str:
+    """`command` starts a sandbox. Returns why that does not hold the policy, or nothing."""
+    places = f"{policy.home}/config.toml", f"{policy.vault}/{policy.board}", policy.vault
+    probe = run_probe([*command, "/bin/sh", "-c", _PROBE, "probe", *places], environment, policy.vault)
+    if probe.stdout.split() == ["confined"]:
+        return ""
+    said = [line for line in (probe.stdout or probe.stderr).splitlines() if line and not line.startswith("WARN")]
+    return clipped(one_line(" ".join(said[:2])), 200).rstrip(".") or f"exit {probe.returncode}"
 
 
 def run_probe(command: list[str], environment: dict[str, str], folder: str) -> subprocess.CompletedProcess[str]:

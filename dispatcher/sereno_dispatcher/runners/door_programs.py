@@ -6,7 +6,6 @@ import sys
 import sysconfig
 
 from sereno.cli import door
-from sereno.home import spawn
 from sereno.home.folder import Home
 from sereno.home.spawn import Program
 
@@ -34,8 +33,19 @@ def needed_by_shim(home: str) -> list[str]:
     return [path for path in paths if os.path.exists(path)]
 
 
+def needed_by_tools() -> list[str]:
+    """Where Sereno and its libraries are."""
+    return [os.path.realpath(folder) for folder in sys.path if os.path.isabs(folder) and os.path.isdir(folder)]
+
+
+def tools_command() -> list[str]:
+    """By real paths alone: the way to a virtual environment's Python leads through links, which a sandbox hides."""
+    start = f"import runpy, sys; sys.path[:] = sys.argv[1:]; runpy.run_module('{Program.RUN_TOOLS}', None, '__main__')"
+    return [_PYTHON, "-IS", "-c", start, *needed_by_tools()]
+
+
 def tools_server(environment: dict[str, str]) -> dict[str, object]:
-    """As both CLIs describe an MCP server."""
-    program, *arguments = spawn.python(Program.RUN_TOOLS)
+    """As the CLIs describe an MCP server."""
+    program, *arguments = tools_command()
     variables = {name: environment[name] for name in ("SERENO_DOOR", "SERENO_RUN", "SERENO_HOME")}
     return {"command": program, "args": arguments, "env": variables}

@@ -91,3 +91,37 @@ ALWAYS_RECORDED = Message(
     "[runners.{name}] is a model, whose changes are always recorded. Remove `record = false`.",
     "[runners.{name}] es un modelo, y sus cambios siempre se registran. Quita `record = false`.",
 )
+ANSWER_IS_FOR_COMMANDS = Message(
+    "[runners.{name}] is a model, which closes its card with a tool. Remove `answer`.",
+    "[runners.{name}] es un modelo, que cierra su tarjeta con una herramienta. Quita `answer`.",
+)
+ONLY_FOR_ACP = Message(
+    "[runners.{name}] is no ACP agent, so `hosts` and `confine` would do nothing. Delete them.",
+    "[runners.{name}] no es un agente ACP, así que `hosts` y `confine` no harían nada. Bórralos.",
+)
+ACP_RULES = Message(
+    "`runners.{name}.allow` may hold only these, since it is an ACP agent: {rules}.",
+    "`runners.{name}.allow` solo admite estas, por ser un agente ACP: {rules}.",
+)
+BAD_HOST = Message(
+    '`runners.{name}.hosts` must hold names such as "api.example.com", "*.example.com" or "localhost:11434".',
+    '`runners.{name}.hosts` debe llevar nombres como "api.example.com", "*.example.com" o "localhost:11434".',
+)
+
+# A fallback
+NO_SUCH_FALLBACK = Message(
+    "`runners.{name}.fallback` names no runner.{suggestion}",
+    "`runners.{name}.fallback` no nombra un ejecutor.{suggestion}",
+)
+FALLBACK_CIRCLE = Message(
+    "the fallbacks go round in a circle: {names}. Delete one.", "los `fallback` forman un círculo: {names}. Borra uno."
+)
+WIDER_FALLBACK = Message(
+    "'{fallback}' cannot be the fallback of '{name}', since it has {power} and '{name}' has not.",
+    "'{fallback}' no puede ser el `fallback` de '{name}', porque tiene {power} y '{name}' no.",
+)
+NO_CONFINEMENT = Message("the run of the whole machine", "acceso a todo el equipo")
+A_NETWORK = Message("a way to the network", "una salida a la red")
+MORE_FOLDERS = Message("a folder outside the vault", "una carpeta fuera del vault")
+MORE_SERVERS = Message("an MCP server, or the vault's own code,", "un servidor MCP, o el código del vault,")
+MORE_RULES = Message("an entry in `allow`", "una entrada en `allow`")

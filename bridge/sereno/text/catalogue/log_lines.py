@@ -36,6 +36,11 @@ LOG_MOVED = Message(
     "the log had grown too long, and its oldest lines are now in [[{note}]]",
     "el registro era demasiado largo, y sus líneas más antiguas están ahora en [[{note}]]",
 )
+ON_FALLBACK = Message(
+    "runner '{runner}' is unavailable, so its fallback '{fallback}' takes this card",
+    "el ejecutor '{runner}' no está disponible, así que la toma su suplente '{fallback}'",
+)
+CONTINUES = Message("its agent continues the conversation that it had", "su agente sigue la conversación que tenía")
 USER = Message("user", "usuario")
 ADDED_BY = Message("added by {agent}, from [[{title}]]", "añadida por {agent}, desde [[{title}]]")
 OTHER_RUNNER = Message(

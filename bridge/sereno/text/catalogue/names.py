@@ -4,6 +4,8 @@ from sereno.text.message import Message
 
 BOARD = Message("Board", "Tablero")
 ANSWERS = Message("Answers", "Respuestas")
+ANSWER_NOTE = Message("{stem} (answer)", "{stem} (respuesta)")
+CARD = Message("card", "tarjeta")
 STARTER_PROFILE = Message("assistant", "asistente")
 ALERTS_NOTE = Message("Alerts {day}", "Avisos {day}")
 REPORT_NOTE = Message("Report {day}", "Informe {day}")

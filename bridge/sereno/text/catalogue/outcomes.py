@@ -55,6 +55,16 @@ NEEDS_VERDICT = Message(
     "no verdict: an agent ends with `done`, `nothing` or `block`",
     "sin veredicto: un agente acaba con `done`, `nothing` o `block`",
 )
+WHOLE_MESSAGE = Message("Its whole message is in {note}.", "Su mensaje entero está en {note}.")
+NO_ANSWER = Message("the command left no answer. {cause}", "el comando no ha dejado respuesta. {cause}")
+ANSWER_CUT = Message("*The rest is left out: it was over {limit}.*", "*Falta el resto: pasaba de {limit}.*")
+ANSWERS_OUT_OF_REACH = Message(
+    "The folder {folder} is not one that a run may write.", "La carpeta {folder} no es de las que puede escribir."
+)
+CONVERSATION_LOST = Message(
+    "its CLI could not continue the conversation, so it starts afresh",
+    "su CLI no ha podido seguir la conversación, así que empieza de cero",
+)
 LAST_WORDS = Message("Its last words: {words}", "Lo último que dijo: {words}")
 EDITED_DURING_RUN = Message(
     "its instructions changed during the run, and the agent had the old ones.",
@@ -105,9 +115,22 @@ SANDBOX_FAILS = Message(
     "el sandbox de Codex no funciona ({cause}). Actualiza Codex; en Linux, instala bubblewrap y permite los "
     "espacios de nombres de usuario",
 )
+NO_OUTER_SANDBOX = Message(
+    "it needs the sandbox `srt`. Install that with `npm install -g @anthropic-ai/sandbox-runtime`; on Linux also "
+    "install bubblewrap, socat and ripgrep",
+    "necesita el sandbox `srt`. Instálalo con `npm install -g @anthropic-ai/sandbox-runtime`; en Linux instala también "
+    "bubblewrap, socat y ripgrep",
+)
+OUTER_SANDBOX_FAILS = Message(
+    "the sandbox `srt` does not work ({cause}). Update @anthropic-ai/sandbox-runtime; on Linux, install bubblewrap, "
+    "socat and ripgrep, and allow user namespaces",
+    "el sandbox `srt` no funciona ({cause}). Actualiza @anthropic-ai/sandbox-runtime; en Linux, instala bubblewrap, "
+    "socat y ripgrep, y permite los espacios de nombres de usuario",
+)
+UNREADABLE_SETTINGS = Message("{path} cannot be read: {cause}", "no se puede leer {path}: {cause}")
 TOO_MANY_PROTECTED = Message(
-    "the vault has over {count} dot-paths, such as {path}, each of which Codex guards. Move them, or use Claude Code",
-    "el vault tiene más de {count} rutas con punto, como {path}, y Codex debe proteger cada una. Sácalas, o usa "
+    "the vault has over {count} dot-paths, such as {path}, each of which is guarded. Move them, or use Claude Code",
+    "el vault tiene más de {count} rutas con punto, como {path}, y el sandbox debe proteger cada una. Sácalas, o usa "
     "Claude Code",
 )
 NAME_IS_PATTERN = Message(
@@ -115,8 +138,8 @@ NAME_IS_PATTERN = Message(
     "Codex no puede proteger {path}, porque toma * ? [ y ] por un patrón. Renombra esa carpeta, o usa Claude Code",
 )
 LINKED_CONFIG = Message(
-    "{name} is a symbolic link, which Codex's sandbox cannot guard. Make it a folder, or use Claude Code",
-    "{name} es un enlace simbólico, que el sandbox de Codex no puede proteger. Hazlo carpeta, o usa Claude Code",
+    "{name} is a symbolic link, which a sandbox cannot guard. Make it a folder, or use Claude Code",
+    "{name} es un enlace simbólico, que un sandbox no puede proteger. Hazlo carpeta, o usa Claude Code",
 )
 OWN_CONFIG_UNREADABLE = Message(
     "its login is in {path}, which cannot be read: {cause}", "su acceso está en {path}, que no se puede leer: {cause}"
@@ -146,3 +169,21 @@ BLOCKED_LATE = Message("`blocked` was ticked after the verdict", "se marcó `blo
 UNCLEAN_END = Message("the agent did not end cleanly after its verdict", "el agente no terminó bien tras su veredicto")
 COST = Message("estimated cost: {cost} ({span})", "coste estimado: {cost} ({span})")
 NO_COST = Message("no cost was reported: the day is charged {cap}", "no informó del coste: se cargan {cap}")
+
+# An agent that speaks the Agent Client Protocol
+BROKEN_PROTOCOL = Message(
+    "it does not speak the Agent Client Protocol properly ({cause})",
+    "no habla bien el Agent Client Protocol ({cause})",
+)
+HUNG_UP = Message("it ended before it had answered ({words})", "terminó antes de responder ({words})")
+STOPPED_ANSWERING = Message("it has not answered for {span}", "lleva {span} sin responder")
+FLOODS = Message("it floods its output", "inunda su salida")
+GETS_NO_REPLY = Message(
+    "its model has not replied for {span}, which may be a quota that it keeps retrying",
+    "su modelo lleva {span} sin responder, quizá por una cuota que sigue reintentando",
+)
+STOPPED_EARLY = Message("it stopped early ({reason})", "paró antes de tiempo ({reason})")
+NO_SUCH_MODEL = Message(
+    "it does not offer the model '{model}'. Take `model` out of the profile, or name it in the runner's `args`",
+    "no ofrece el modelo '{model}'. Quita `modelo` del perfil, o ponlo en los `args` del ejecutor",
+)

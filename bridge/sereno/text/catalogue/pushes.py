@@ -30,6 +30,10 @@ RUNNER = Message("runner {name}", "ejecutor {name}")
 RUNNER_PAUSED = Message(
     "{cause} Its cards wait, and it resumes by itself.", "{cause} Sus tarjetas esperan, y se reanuda solo."
 )
+RUNNER_HANDS_OVER = Message(
+    "{cause} Its cards go to '{fallback}' until it resumes by itself.",
+    "{cause} Sus tarjetas van a '{fallback}' hasta que se reanude solo.",
+)
 BUDGET = Message("budget", "presupuesto")
 OUT_OF_BUDGET = Message(
     "{cause}. Raise it in the config, or wait for midnight.",

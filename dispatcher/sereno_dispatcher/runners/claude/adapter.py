@@ -67,6 +67,7 @@ class Claude(ModelAdapter):
         words += ["--mcp-config", msgspec.json.encode(servers).decode()]
         words += _VAULTS_SETTINGS if runner.trust_vault else _NO_SETTINGS
         words += ["--model", invocation.model] if invocation.model else []
+        words += ["--resume", invocation.conversation.session] if invocation.conversation else []
         words += ["--settings", files.path("settings.json"), "--max-budget-usd", f"{invocation.cost_cap:g}"]
         environment = _login_variables(invocation, owners) | invocation.environment
         return Start([*runner.command, *words, *runner.args], environment | _SWITCHES)

@@ -49,6 +49,7 @@ class ClaudeStream(Stream):
     def read(self, event: dict[str, Any]) -> None:
         match event["type"]:
             case "system" if event.get("subtype") == "init":
+                self.joined(str(event.get("session_id") or ""))
                 self._check(event)
             case "assistant" if event.get("error"):
                 words = " ".join(block.get("text", "") for block in _blocks(event))
@@ -92,8 +93,7 @@ class ClaudeStream(Stream):
     def _read_result(self, event: dict[str, Any]) -> None:
         report, subtype = self.report, event.get("subtype", "success")
         report.finished = True
-        if isinstance(cost := event.get("total_cost_usd"), int | float) and 0 <= cost < 1e9:
-            report.cost = float(cost)
+        self.spent(event.get("total_cost_usd"))
         for denied in event.get("permission_denials") or ():
             if denied.get("tool_use_id") not in self._denied:
                 self._deny("", denied["tool_name"], denied.get("tool_input") or {})
@@ -103,7 +103,8 @@ class ClaudeStream(Stream):
             words = event.get("result") or "; ".join(event.get("errors") or ()) or str(report.error) or subtype
             self.fail(words, report.fault or fault_in(f"status {event.get('api_error_status')}"))
         else:
-            report.error, report.fault, report.answer = "", None, self.short(event.get("result") or "")
+            report.error, report.fault = "", None
+            self.said(event.get("result") or "")
 
     def _call(self, name: str, tool: str, given: dict[str, Any]) -> Call | None:
         if tool in permissions.WRITERS:

@@ -8,13 +8,13 @@ import msgspec
 
 from sereno.config.policy import TRASH, Policy
 from sereno.text.catalogue import outcomes
-from sereno.text.escape import clipped, one_line
-from sereno_dispatcher.runners.adapter import Invocation, ModelAdapter, Start, Stream, Unconfined, run_probe
+from sereno_dispatcher.runners.adapter import Invocation, ModelAdapter, Start, Stream, Unconfined, check_sandbox
 from sereno_dispatcher.runners.codex.login import owners_login
-from sereno_dispatcher.runners.codex.profile import profile, stubs, temporary_folder
+from sereno_dispatcher.runners.codex.profile import profile, stubs
 from sereno_dispatcher.runners.codex.stream import CodexStream, moments_of
 from sereno_dispatcher.runners.door_programs import tools_server
 from sereno_dispatcher.runners.moments import Moment
+from sereno_dispatcher.runners.sandbox_paths import temporary_folder
 
 # Each of these reaches past the sandbox or past the record of its calls, with no line of `allow` to ask for it.
 _FEATURES_OFF = (
@@ -26,7 +26,6 @@ _FEATURES_OFF = (
     "image_generation",
     "skill_mcp_dependency_install",
 )
-_PROBE = 'test -r "$1" && echo "reads $1"; test -w "$2" && echo "writes $2"; test -w "$3" && echo confined'
 
 
 class Codex(ModelAdapter):
@@ -57,23 +56,17 @@ class Codex(ModelAdapter):
         }
         words = ["exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"]
         words += ["--model", invocation.model] if invocation.model else []
-        return Start([*runner.command, *words, *_options(settings), *runner.args, "-"], environment)
+        resume = ["resume", invocation.conversation.session] if invocation.conversation else []
+        return Start([*runner.command, *words, *_options(settings), *runner.args, *resume, "-"], environment)
 
     def probe(self, invocation: Invocation, *, thorough: bool = False) -> None:
         """Where its sandbox cannot start, every command fails and the run still exits 0."""
         policy = invocation.policy
-        places = f"{policy.home}/config.toml", f"{policy.vault}/{policy.board}", policy.vault
         words = ["sandbox", "-P", "sereno", "-C", policy.vault, *_options({"permissions.sereno": profile(invocation)})]
-        command = [*invocation.runner.command, *words, "--", "/bin/sh", "-c", _PROBE, "probe", *places]
         # With a config folder of its own, so that none of the owner's settings counts here that would not in the run.
         environment = invocation.environment | {"CODEX_HOME": temporary_folder(invocation, "probe")}
-        probe = run_probe(command, environment, policy.vault)
-        if probe.stdout.split() != ["confined"]:
-            said = [
-                line for line in (probe.stdout or probe.stderr).splitlines() if line and not line.startswith("WARN")
-            ]
-            cause = clipped(one_line(" ".join(said[:2])), 200) or f"exit {probe.returncode}"
-            raise Unconfined(outcomes.SANDBOX_FAILS(cause=cause.rstrip(".")))
+        if cause := check_sandbox([*invocation.runner.command, *words, "--"], environment, policy):
+            raise Unconfined(outcomes.SANDBOX_FAILS(cause=cause))
 
     def moments(self, event: dict[str, Any]) -> Iterator[Moment]:
         return moments_of(event)

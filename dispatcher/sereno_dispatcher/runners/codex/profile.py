@@ -3,22 +3,24 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
 from typing import Any
 
 from sereno.changes.change import folders_above
-from sereno.config.policy import INSTRUCTION_FILES, OBSIDIAN, TRASH, Access, Policy
+from sereno.config.policy import Access, Policy
 from sereno.config.trust import is_inside
-from sereno.home.runs import CLI_FILES, DOOR
+from sereno.home.runs import DOOR
 from sereno.text.catalogue import outcomes
 from sereno_dispatcher.runners.adapter import Invocation, Unconfined
 from sereno_dispatcher.runners.door_programs import needed_by_shim
+from sereno_dispatcher.runners.sandbox_paths import (
+    GUARDED_IF_ABSENT,
+    guarded,
+    program_folders,
+    temporary_folder,
+    worth_guarding,
+)
 
-MAX_PROTECTED = 600  # each is a mount, and a part of one argument
-
-_GUARDED_IF_ABSENT = (OBSIDIAN, TRASH, ".claude", ".mcp.json", *INSTRUCTION_FILES)
 _GUARDED_BY_CODEX = (".git", ".codex", ".agents", ".aws")  # in each folder that is listed as writable
-_HARMLESS = (".DS_Store", "._", ".gitkeep")
 _WORDS = {Access.HIDDEN: "deny", Access.READ_ONLY: "read", Access.WRITABLE: "write"}
 _PATTERN = r"[*?\[\]]"  # Codex takes a path with one of these for a pattern, and has no way to escape it
 
@@ -34,12 +36,12 @@ def profile(invocation: Invocation) -> dict[str, Any]:
 
 def stubs(policy: Policy, protected: list[str]) -> list[str]:
     folders = ["", *_pinned_folders(policy, protected)]
-    return [*_GUARDED_IF_ABSENT, *(folder + name for folder in folders for name in _GUARDED_BY_CODEX)]
+    return [*GUARDED_IF_ABSENT, *(folder + name for folder in folders for name in _GUARDED_BY_CODEX)]
 
 
 def _outside_vault(invocation: Invocation) -> dict[str, str]:
     policy = invocation.policy
-    readable = [_own_files(invocation), *_program_folders(invocation), *needed_by_shim(policy.home)]
+    readable = [_own_files(invocation), *program_folders(invocation), *needed_by_shim(policy.home)]
     writable = [*policy.add_dirs, f"{invocation.folder}/{DOOR}", temporary_folder(invocation)]
     paths = dict.fromkeys(readable, "read") | dict.fromkeys(writable, "write")
     # Denying the home outright takes the `sereno` command away, and leaves the tools.
@@ -48,24 +50,15 @@ def _outside_vault(invocation: Invocation) -> dict[str, str]:
 
 
 def _in_vault(policy: Policy, protected: list[str]) -> dict[str, str]:
-    """From the vault's root. It cannot guard a symbolic link, only what that leads to."""
-    protected = [path for path in protected if not os.path.basename(path).startswith(_HARMLESS)]
-    if len(protected) > MAX_PROTECTED:
-        raise Unconfined(outcomes.TOO_MANY_PROTECTED(count=MAX_PROTECTED, path=protected[-1]))
-    access = {".": Access.WRITABLE} | {folder[:-1]: Access.WRITABLE for folder in _pinned_folders(policy, protected)}
-    for path in (policy.board, *_GUARDED_IF_ABSENT, *protected):
-        real = os.path.realpath(f"{policy.vault}/{path}").removeprefix(policy.vault + "/")
-        if real != path and (path == policy.board or os.path.basename(path).startswith(OBSIDIAN)):
-            raise Unconfined(outcomes.LINKED_CONFIG(name=path))
-        if not os.path.isabs(real):
-            access[real] = min(policy.access(path), access.get(real, Access.WRITABLE))
-    return {path: _WORDS[each] for path, each in access.items()}
+    pinned = {folder[:-1]: Access.WRITABLE for folder in _pinned_folders(policy, protected)}
+    return {path: _WORDS[each] for path, each in ({".": Access.WRITABLE} | pinned | guarded(policy, protected)).items()}
 
 
 def _pinned_folders(policy: Policy, protected: list[str]) -> list[str]:
     """Those above what is guarded. Unless they are listed, a rename takes the guard away and breaks the sandbox."""
-    guarded = [policy.board, *(path for path in protected if not os.path.basename(path).startswith(_HARMLESS))]
-    above = dict.fromkeys(folder for path in guarded for folder in folders_above(path))
+    above = dict.fromkeys(
+        folder for path in (policy.board, *worth_guarding(protected)) for folder in folders_above(path)
+    )
     return [folder for folder in above if policy.access(folder) is Access.WRITABLE]
 
 
@@ -75,17 +68,3 @@ def _own_files(invocation: Invocation) -> str:
     package = re.match(r".*?/@openai(?=/)", program)
     release = os.path.dirname(os.path.dirname(program))
     return package[0] if package else release if os.path.isdir(f"{release}/codex-resources") else program
-
-
-def _program_folders(invocation: Invocation) -> Iterator[str]:
-    """Those on the PATH that are not among the owner's own files."""
-    policy, user = invocation.policy, os.path.realpath(invocation.environment.get("HOME", "/"))
-    for folder in map(os.path.realpath, invocation.environment["PATH"].split(os.pathsep)):
-        private = (user, policy.home, policy.vault)
-        if os.path.isdir(folder) and not any(is_inside(folder, each) or is_inside(each, folder) for each in private):
-            yield folder
-
-
-def temporary_folder(invocation: Invocation, name: str = "tmp") -> str:
-    os.makedirs(folder := f"{invocation.folder}/{CLI_FILES}/{name}", 0o700, exist_ok=True)
-    return folder

@@ -24,9 +24,9 @@ class Entry(Struct, frozen=True):
 
 
 class SessionLog:
-    def __init__(self, codex_home: str, thread: str) -> None:
+    def __init__(self, codex_home: str, thread: str, since: float) -> None:
         self._pattern = f"{escape(codex_home)}/sessions/*/*/*/*{escape(thread)}.jsonl"
-        self._path, self._position = "", 0
+        self._path, self._position, self._since = "", 0, since
         self.is_understood = False
 
     def news(self) -> Iterator[Entry]:
@@ -43,7 +43,7 @@ class SessionLog:
             return
         item, at = record["payload"], datetime.fromisoformat(record["timestamp"]).timestamp()
         self.is_understood = True
-        if re.search(r"_call(_output)?$", item["type"]) and "call_id" in item:
+        if re.search(r"_call(_output)?$", item["type"]) and "call_id" in item and at >= self._since:
             text = next((item[key] for key in ("arguments", "input", "output", "action") if key in item), "")
             with suppress(ValueError, TypeError, KeyError):
                 text = msgspec.json.decode(text)["cmd"]

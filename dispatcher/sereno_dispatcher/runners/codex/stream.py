@@ -27,6 +27,7 @@ class CodexStream(Stream):
     def __init__(self, invocation: Invocation, redact: Callable[[str], str]) -> None:
         super().__init__(invocation, redact)
         self._log: SessionLog | None = None
+        self._began = time.time() if invocation.conversation else 0.0  # its log starts with the earlier runs
         self._commands: dict[str, str] = {}  # under way, by call
 
     def look_around(self, *, is_over: bool = False) -> None:
@@ -48,7 +49,8 @@ class CodexStream(Stream):
                 self.working()
                 self._read_item(event["item"], event["type"] == "item.completed")
             case "thread.started":
-                self._log = SessionLog(codex_home(self.invocation.environment), event["thread_id"])
+                self.joined(event["thread_id"])
+                self._log = SessionLog(codex_home(self.invocation.environment), event["thread_id"], self._began)
             case "error":
                 self.fail(event["message"])
             case "turn.completed":
@@ -60,7 +62,7 @@ class CodexStream(Stream):
     def _read_item(self, item: dict[str, Any], is_over: bool) -> None:
         match item["type"]:
             case "agent_message":
-                self.report.answer = self.short(item["text"])
+                self.said(item["text"])
                 return
             case "command_execution":
                 words = item["command"]

@@ -1,0 +1,79 @@
+"""The agent's standard streams, as the SDK's transport. Its own would read any line, and any amount, for ever."""
+
+import asyncio
+import sys
+import time
+from contextlib import suppress
+from typing import Any, cast
+
+import msgspec
+
+from sereno.text.catalogue import outcomes
+from sereno.text.escape import clipped, one_line
+from sereno_dispatcher.runners.acp.progress import Failure, Progress
+from sereno_dispatcher.runners.adapter import fault_in
+
+MAX_LINE = 8 * 1024 * 1024
+
+_MOST_BYTES, _MOST_LINES, _WINDOW = 64 * 1024 * 1024, 100_000, 60.0  # more than that within so many seconds is a flood
+_MOST_STRAY_LINES = 50  # a program may print a banner
+
+
+class Pipe:
+    def __init__(self, process: asyncio.subprocess.Process, progress: Progress) -> None:
+        self._progress = progress
+        self._input = cast(asyncio.StreamWriter, process.stdin)
+        self._output, self._errors = (cast(asyncio.StreamReader, each) for each in (process.stdout, process.stderr))
+        self.failure: Failure | None = None
+        self.heard = time.monotonic()  # when a message last came
+        self.last_words = self.stray_line = ""
+        self._window, self._bytes, self._lines, self._stray_lines = self.heard, 0, 0, 0
+
+    async def send(self, message: dict[str, Any]) -> None:
+        self._input.write(msgspec.json.encode(message) + b"\n")
+        await self._input.drain()
+
+    async def receive(self) -> dict[str, Any] | None:
+        while line := await self._read(self._output):
+            with suppress(msgspec.DecodeError, RecursionError):
+                if (message := msgspec.json.decode(line, type=dict[str, Any])).keys() & {"method", "result", "error"}:
+                    self.heard = time.monotonic()
+                    return message
+            if line.strip():
+                self._note_stray(line)
+        return None
+
+    async def close(self) -> None:
+        self._input.close()
+
+    async def relay_errors(self) -> None:
+        """OpenCode says only here why it retries."""
+        while line := await self._read(self._errors):
+            sys.stderr.buffer.write(line)
+            sys.stderr.flush()
+            text = clipped(one_line(line[:2000].decode(errors="replace")), 2000)
+            self.last_words = clipped(text, 200) or self.last_words
+            if fault := fault_in(text):
+                self._progress.complain(text, fault)
+
+    async def _read(self, stream: asyncio.StreamReader) -> bytes:
+        await asyncio.sleep(0)  # or a full buffer would keep the messages that were read from being handled
+        try:
+            line = b"" if self.failure else await stream.readline()
+        except ValueError:
+            self.failure = Failure(outcomes.FLOODS)
+            return b""
+        if time.monotonic() - self._window > _WINDOW:
+            self._window, self._bytes, self._lines = time.monotonic(), 0, 0
+        self._bytes, self._lines = self._bytes + len(line), self._lines + 1
+        if self._bytes > _MOST_BYTES or self._lines > _MOST_LINES:
+            self.failure = Failure(outcomes.FLOODS)
+        return line
+
+    def _note_stray(self, line: bytes) -> None:
+        self.stray_line, self._stray_lines = (
+            clipped(one_line(line[:2000].decode(errors="replace")), 2000),
+            self._stray_lines + 1,
+        )
+        if line.startswith(b"{") or self._stray_lines > _MOST_STRAY_LINES:
+            self.failure = Failure(outcomes.BROKEN_PROTOCOL(cause=self.stray_line))

@@ -1,0 +1,60 @@
+"""The owner's settings of a CLI, and those that a run gets in their place."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+lazy import json5
+
+from sereno.errors import cause_of
+from sereno.system import disk
+from sereno.text.catalogue import outcomes
+from sereno_dispatcher.runners.adapter import Unconfined
+
+
+def parsed(text: str, source: str) -> dict[str, Any]:
+    """These CLIs allow comments in their JSON."""
+    with suppress(ValueError):
+        if isinstance(found := json5.loads(text.strip() or "{}"), dict):
+            return found
+    raise Unconfined(outcomes.UNREADABLE_SETTINGS(path=source, cause="JSON"))
+
+
+def read(path: str) -> dict[str, Any]:
+    """Empty if there is no such file."""
+    return parsed(read_text(path), path)
+
+
+def read_text(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise Unconfined(outcomes.UNREADABLE_SETTINGS(path=path, cause=cause_of(error))) from None
+
+
+def write(home: str, path: str, content: dict[str, Any] | str) -> None:
+    """In the agent's own home, where an earlier run may have left a link in the way."""
+    folder, name = os.path.split(path)
+    with disk.entered(home, folder, make=True) as descriptor:
+        with suppress(FileNotFoundError):
+            os.unlink(name, dir_fd=descriptor)
+        with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=descriptor), "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else msgspec.json.encode(content))
+
+
+def secrets_in(settings: object, name: str = "") -> Iterator[str]:
+    if isinstance(settings, dict):
+        yield from (each for key, value in settings.items() for each in secrets_in(value, key.lower()))
+    elif isinstance(settings, str) and name.endswith(("key", "token", "access", "refresh", "authorization")):
+        yield settings
+
+
+def host_of(url: object) -> list[str]:
+    """With its port, if the URL gives one."""
+    return [urlsplit(url).netloc.rpartition("@")[2]] if isinstance(url, str) and "://" in url else []

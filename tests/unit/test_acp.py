@@ -1,0 +1,111 @@
+"""An agent that speaks the Agent Client Protocol, well or badly. The real CLIs are in `test_every_cli.py`."""
+
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from harness.streams import as_acp_agent
+from harness.world import until
+
+
+def run(world, night, script, **settings):
+    as_acp_agent(world, script, **settings)
+    world.configure(dispatcher={"max_attempts": 1, "retry_after": "10m"})
+    world.card("Card")
+    night.dispatch(60)
+    return world.read("Card")
+
+
+def test_it_closes_a_card_with_its_cost_and_its_changes(world, night):
+    card = run(world, night, "print('Welcome!'); say('Hel'); say('lo.'); finish(); costs(0.4)")
+    assert (card.result, card.cost) == ("done", 0.4)
+    assert "\nHello.\n" in world.sereno("show", "Card").stdout
+    world.sereno("undo", "Card")
+    assert not (world.vault / "Out.md").exists()
+
+
+def test_the_policy_answers_its_requests_and_never_for_always(world, night):
+    asked = ["'edit', path='Note.md'", "'edit', path='Board/pending/New.md'", "'read', path='.obsidian/app.json'"]
+    asked += ["'delete', path='../outside'", "'execute', command='ls'", "'fetch', url='http://localhost/'"]
+    run(world, night, f"say(' '.join([{', '.join(f'may({each})' for each in asked)}]))", allow=["WebFetch"])
+    answers = (world.vault / "Answers/Card (answer).md").read_text().splitlines()[-1].replace("_once", "")
+    assert answers == "allow reject reject reject reject allow"
+    assert 'allow = ["WebFetch", "Bash"]' in world.log("Card")
+
+
+@pytest.mark.parametrize(
+    ("script", "told"),
+    [
+        ('print(\'{"jsonrpc": "2.0", "res\', flush=True); freeze()', "does not speak the Agent Client Protocol"),
+        ("print('words\\n' * 99, flush=True); freeze()", "does not speak the Agent Client Protocol"),
+        ("reason = 7", "does not speak the Agent Client Protocol"),
+        ("reason = 'max_tokens'", "stopped early (max_tokens)"),
+        ("sys.exit('no such thing')", "before it had answered (no such thing)"),
+        ("refuse(-32603, 'it broke')", "it broke"),
+    ],
+)
+def test_one_that_breaks_the_protocol_fails_its_card_and_says_how(world, night, script, told):
+    card = run(world, night, script)
+    assert (card.attempts, told in card.reason, world.history().pauses.all()) == (1, True, {}), card.reason
+
+
+def test_one_that_stops_answering_fails_before_its_timeout(world, night):
+    world.configure(dispatcher={"timeout": "24s"})
+    assert "has not answered for 6 s" in run(world, night, "say('On it.'); freeze()").reason
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "while True: sys.stdout.write('x' * 65536)",
+        "while True: say('x' * 65536)",
+        "while True: say('x')",
+        "while True: print('x' * 65536, file=sys.stderr)",
+        "while True: update('tool_call', toolCallId=os.urandom(8).hex(), title='x' * 65536)",
+    ],
+)
+def test_one_that_floods_is_stopped_and_nothing_grows(world, night, script):
+    as_acp_agent(world, script)
+    world.configure(dispatcher={"max_attempts": 1})
+    world.card("Card")
+    sizes = []
+
+    def is_over():
+        for process in world.processes():
+            with suppress(psutil.Error):
+                sizes.append(process.memory_info().rss)
+        return night.step() and world.read("Card").blocked
+
+    until(is_over, 120)
+    assert ("floods its output" in world.read("Card").reason, max(sizes) < 150e6) == (True, True), max(sizes)
+
+
+@pytest.mark.parametrize(
+    ("script", "fault"),
+    [
+        ("refuse(-32000, 'Authentication required')", "login"),
+        ("refuse(429, 'Come back tomorrow')", "quota"),
+        ("print('Rate limit reached; retrying', file=sys.stderr, flush=True); wait()", "quota"),
+        ("say('[Retry 1/10] QUOTA_EXCEEDED. Retrying in 900s...', 'agent_thought_chunk'); wait()", "quota"),
+        ("wait()", "outage"),
+    ],
+)
+def test_a_refusal_pauses_its_runner_at_no_attempt_even_if_it_retries_in_silence(world, night, script, fault):
+    world.configure(dispatcher={"timeout": "24s"})
+    card = run(world, night, script)
+    assert (card.attempts, card.blocked, world.history().pauses.get("model").fault) == (0, False, fault)
+
+
+def test_a_refusal_that_passes_is_none(world, night):
+    world.configure(dispatcher={"timeout": "24s"})
+    script = "print('429', file=sys.stderr, flush=True)\nfor _ in range(14): time.sleep(0.5); say('.')\nfinish()"
+    assert (run(world, night, script).result, world.history().pauses.all()) == ("done", {})
+
+
+def test_one_that_cannot_load_a_conversation_starts_afresh(world, night):
+    script = "finish() if 'The owner answered: Long' in str(request) else os.system('sereno block Which >&2')"
+    assert run(world, night, f"say('On it.'); {script}").blocked
+    world.sereno("answer", "Card", "Long")
+    night.dispatch()
+    assert (world.read("Card").result, world.read("Card").attempts) == ("done", 0)
