@@ -1,6 +1,7 @@
 """`init`, `doctor` and `service`, as a new user meets them."""
 
 import plistlib
+import re
 import shutil
 import stat
 import subprocess
@@ -38,7 +39,7 @@ def test_what_init_adds_is_valid_and_a_second_init_overwrites_none_of_it(newcome
     parsed = yaml.safe_load(base.read_text())
     assert 'file.inFolder("{}/{}")'.format(board.replace('"', '\\"'), pending) in parsed["views"][0]["filters"]["or"]
     assert len(parsed["views"]) == 5
-    [template] = [path for path in (newcomer.vault / board).glob("*.md") if path.read_text().startswith("---")]
+    [template] = [path for path in (newcomer.vault / board).glob("*.md") if re.search("emplate|lantilla", path.name)]
     shutil.copy(template, newcomer.vault / board / pending)
     assert "draft" in newcomer.json("list")[0]["waiting"].replace("borrador", "draft")
     base.write_text("mine")

@@ -13,11 +13,10 @@ from sereno.board.card import Card
 from sereno.board.note_folder import NamedNote
 from sereno.board.phases import Phase
 from sereno.board.transitions import Event
-from sereno.config.schema import Runner
 from sereno.home import runs
 from sereno.home.alerts import Alert, Kind, obsidian_link
 from sereno.home.runs import RunnerFault
-from sereno.rules.fallback import available
+from sereno.rules.fallback import stand_in
 from sereno.rules.questions import question_of
 from sereno.rules.readiness import came_back, why_waiting
 from sereno.rules.waits import Hold, Wait, for_budget, for_unfinished
@@ -199,10 +198,12 @@ def _of_runners(state: BoardState, short_of_budget: Hold | None, awake: Awake) -
     for name, pause in state.pauses.items():
         needs_a_person = pause.fault not in (RunnerFault.QUOTA, RunnerFault.OUTAGE)
         if needs_a_person or awake(pause.since) >= state.workspace.config.watchdog.invalid_after:
-            title, fallback = words(pushes.RUNNER(name=name)), available(name, state)
-            sentence = pushes.RUNNER_PAUSED if fallback in ("", name) else pushes.RUNNER_HANDS_OVER
-            is_covered = bool(state.workspace.config.runners.get(name, Runner()).fallback and fallback)
-            message, once = words(sentence(cause=pause.detail, fallback=fallback)), is_covered and not needs_a_person
+            title, fallback = words(pushes.RUNNER(name=name)), stand_in(name, state)
+            sentence = pushes.RUNNER_HANDS_OVER if fallback else pushes.RUNNER_PAUSED
+            message, once = (
+                words(sentence(cause=pause.detail, fallback=fallback)),
+                bool(fallback) and not needs_a_person,
+            )
             yield Finding(Alert(f"paused-{short_hash(name)}", Kind.PAUSED, title, message, state.now, once=once))
     if short_of_budget and short_of_budget.wait is Wait.BUDGET:
         message = words(pushes.OUT_OF_BUDGET(cause=short_of_budget.text))
