@@ -201,7 +201,7 @@ def test_a_card_that_always_exits_75_does_not_starve_its_runner_and_retry_ends_t
 
 @pytest.mark.parametrize(("clock", "cause"), [("time", None), ("monotonic", "timeout")])
 def test_a_keepers_timeout_counts_only_the_clock_that_stops_in_sleep(night, monkeypatch, clock, cause):
-    job = runs.Job(run="r", card="c", path="", agent="", claimed=time.time(), digest="", timeout=HOUR)
+    job = runs.Job(run="r", card="c", path="", agent="", runner="sh", claimed=time.time(), digest="", timeout=HOUR)
     run = runs.record(night.home, "c", job)
     launch = Launch(run.root, night.home.root, load_config(night.home), "", 0, {}, [])
     keeper, later = Keeper(run, launch), getattr(time, clock)() + 8 * HOUR
