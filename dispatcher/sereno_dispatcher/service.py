@@ -40,14 +40,14 @@ _ARCHIVING_SLICE, _MOST_ARCHIVED = 1.0, 2000  # seconds and cards, in one pass
 class Dispatcher:
     rest = 0.0
 
-    def __init__(self, context: ServiceContext) -> None:
+    def __init__(self, context: ServiceContext, fork_server: ForkServer | None = None) -> None:
         self.context, self.limits = context, context.config.dispatcher
         self.workspace = Workspace(context.home, context.config, context.clock)
         self.workspace.writer.limit = WriteLimit()
         self.pauses = Pauses(self.workspace)
         self.exits = ExitWaiter(context.wake, context.home)
         self.undoing = Undoing(self.workspace, context.log)
-        self.fork_server = ForkServer()
+        self.fork_server = fork_server or ForkServer()
         self._state: BoardState | None = None
         self._changed: set[str] = set()
         self._due = math.inf
@@ -286,5 +286,12 @@ class Dispatcher:
                 self.context.log.error(f"{path} · {text}", exc_info=not isinstance(error, SerenoError))
 
 
+def main() -> None:
+    fork_server = ForkServer()
+    with suppress(OSError):
+        fork_server.ensure()  # before any thread, so that it can be a fork
+    serve("dispatcher", lambda context: Dispatcher(context, fork_server))
+
+
 if __name__ == "__main__":
-    serve("dispatcher", Dispatcher)
+    main()

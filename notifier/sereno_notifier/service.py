@@ -100,5 +100,9 @@ class Notifier:
         return [replace(alert, since=beat.good.wall if beat and beat.good else 0)], float("inf")
 
 
-if __name__ == "__main__":
+def main() -> None:
     serve("notifier", Notifier)
+
+
+if __name__ == "__main__":
+    main()

@@ -37,14 +37,12 @@ def kind_of(process):
     words = " ".join(process.cmdline())
     if "SERENO_RUN" in process.environ():
         return "agent" if "agent.sh" in words else "command"
-    if "fork_server" in words:
-        return "forker" if "dispatcher.service" in " ".join((process.parent() or process).cmdline()) else "keeper"
-    named = {
-        "supervisor": "up",
-        "mosquitto": "broker",
-        **{f"{kind}{end} ": kind for kind in KINDS for end in ("", ".service")},
-    }
-    return next((kind for word, kind in named.items() if word in words), None)
+    names = {"sereno-keeper": "keeper", "sereno-fork_ser": "forker", "mosquitto": "broker"}
+    names |= {f"sereno-{kind}"[:15]: kind for kind in KINDS}
+    started_afresh = {"supervisor": "up", "fork_server": "forker"} | {f"{kind}.service": kind for kind in KINDS}
+    return names.get(process.name()[:15]) or next(
+        (kind for word, kind in started_afresh.items() if word in words), None
+    )
 
 
 def text_of(number):

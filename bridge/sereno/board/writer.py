@@ -45,6 +45,8 @@ class BoardWriter:
         self.language = board.language
         self.touched: set[str] = set()
         self.limit: WriteLimit | None = None  # set by a process that writes of its own accord
+        self.announce: Callable[[set[str]], None] = lambda _paths: None  # what was written, as the lock is given up
+        self._written: set[str] = set()
         self._spare = f"{board.root}/{disk.SCRATCH}.tmp"
         self._locked = False
 
@@ -69,6 +71,9 @@ class BoardWriter:
                 yield
             finally:
                 self._locked = False
+                written, self._written = self._written, set()
+                if written:
+                    self.announce(written)
 
     def reread(self, card: Card) -> Card:
         self.touched.add(card.path)
@@ -140,7 +145,7 @@ class BoardWriter:
             return card
         source = self.board.absolute(card.path)
         with self.locked():
-            self.touched.add(card.path)
+            self._note_written(card.path)
             path = self._place(source, self.destination(card, column))
             disk.sync(os.path.dirname(source))
             if card.column is Column.RUNNING and "/" in self.board.within_column(card.path):
@@ -151,7 +156,7 @@ class BoardWriter:
     def archive(self, card: Card, month: str) -> str:
         """Returns its new path."""
         with self.locked():
-            self.touched.add(card.path)
+            self._note_written(card.path)
             return self._place(self.board.absolute(card.path), self.archive_path(card, month))
 
     def archive_path(self, card: Card, month: str) -> str:
@@ -180,9 +185,9 @@ class BoardWriter:
 
     def _rewrite(self, path: str, change: Callable[[bytes], bytes], *, own: bool) -> None:
         target = self.board.absolute(path)
-        self.touched.add(path)
         disk.prepare_to_swap()
         with self.locked():
+            self._note_written(path)
             for attempt, _ in enumerate(disk.polling(TIMEOUT)):
                 self._await_writers(target)
                 before, status = files.read_bytes(target, files.MAX_NOTE_BYTES)
@@ -250,5 +255,9 @@ class BoardWriter:
             except FileExistsError:
                 path = f"{stem} {number}{suffix}"
         disk.sync(folder)
-        self.touched.add(path)
+        self._note_written(path)
         return path
+
+    def _note_written(self, path: str) -> None:
+        self.touched.add(path)
+        self._written.add(path)

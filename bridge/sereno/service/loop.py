@@ -28,7 +28,7 @@ from sereno.home.log import open_log
 from sereno.home.spawn import SUPERVISED
 from sereno.system.machine import boot_id, release_memory
 from sereno.text.message import Text, worded
-from sereno.text.times import Now, zoned
+from sereno.text.times import Now, system_zone, zoned
 
 
 class _Place(Struct):
@@ -115,12 +115,6 @@ def serve(name: str, build: Callable[[ServiceContext], Service]) -> None:
         sys.exit(f"Error: {explain(error)}")
 
 
-def _zone() -> object:
-    """As the system has it now. A laptop that travels changes it under a running service."""
-    time.tzset()
-    return time.tzname, time.timezone
-
-
 class Loop:
     def __init__(self, context: ServiceContext, service: Service) -> None:
         self.context, self.service = context, service
@@ -128,7 +122,7 @@ class Loop:
         self.presence = context.topics.service(context.name)
         self.speaks = not context.config.is_sentinel
         self.stopping = self.rung = False
-        self.config_seen, self.zone = -1, _zone()
+        self.config_seen, self.zone = -1, system_zone()
         last = heartbeats.read(context.home, context.name)
         self.beat = Beat(os.getpid(), boot_id(), last.good if last and last.boot == boot_id() else None, -math.inf)
 
@@ -152,7 +146,7 @@ class Loop:
                 sweep_due, self.rung = now.awake + self.every, False
             due = now.awake + self._pass(now, Wakeup(arrivals, sweep))
             if sweep:
-                reconfigured = self._reconfigured() or _zone() != self.zone
+                reconfigured = self._reconfigured() or system_zone() != self.zone
                 release_memory()
             time.sleep(self.service.rest)
         self.service.close()

@@ -1,11 +1,11 @@
 """The long-lived parent of `up`. It restarts a child that dies or freezes, and shows the log as it grows.
 
-Each child has a session of its own and no pipe to this process, so it carries on if this one is killed.
+The services are its forks. Each has a session of its own and no pipe to this process, so it carries on if this one is
+killed or frozen.
 """
 
 import os
 import signal
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -16,16 +16,16 @@ from sereno.bus import address
 from sereno.config.load import load_config
 from sereno.config.schema import Config
 from sereno.errors import SerenoError
-from sereno.home import delayed_push, heartbeats, spawn
-from sereno.home.folder import SERVICES, Home
+from sereno.home import delayed_push, forks, heartbeats, spawn
+from sereno.home.folder import LOOPS, SERVICES, Home
 from sereno.home.log import Follower, open_log, todays_file
 from sereno.home.spawn import Program
 from sereno.system import disk
 from sereno.system.backoff import backoff
-from sereno.text.times import Now
+from sereno.text.times import Now, system_zone
 
 MAX_BACKOFF = 30.0
-_GLANCE, _IDLE_GLANCE = 0.1, 0.5
+_GLANCE, _IDLE_GLANCE = 0.1, 1.0
 _TIMEOUT = 12.0  # a delivery under way takes up to ten
 _LEAD = 1.0
 _COLOURS = {" ALERT ": 31, " not sent ": 31, " pass failed": 31, " sent to ": 33, " cleared ": 32}
@@ -36,7 +36,7 @@ class Child:
 
     def __init__(self, home: Home, name: str) -> None:
         self.home, self.name = home, name
-        self.process: subprocess.Popen[bytes] | None = None
+        self.process: forks.Process | None = None
         self.started = time.monotonic()
         self.failures = 0
         self.due: float | None = None if home.holder(name) else 0.0
@@ -62,7 +62,7 @@ class Child:
             self.due = time.monotonic() + wait
         if time.monotonic() >= self.due:
             self.started, self.due, self.suspected = time.monotonic(), None, False
-            self.process = _spawn(self.home, Program.of_service(self.name), spawn.SUPERVISED)
+            self.process = _spawn(self.home, Program.of_service(self.name))
 
     def is_frozen(self, limit: float) -> bool:
         """Twice in a row, since a pause of the whole machine makes everybody look frozen once."""
@@ -78,22 +78,15 @@ class Child:
                     os.kill(pid, number)
 
 
-def _spawn(home: Home, program: Program, *arguments: str) -> subprocess.Popen[bytes]:
+def _spawn(home: Home, program: Program) -> forks.Process:
     try:
         home.make("logs")
         errors = os.open(todays_file(home), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     except OSError:
         errors = os.open(os.devnull, os.O_WRONLY)
     with open(errors, "wb"):
-        return subprocess.Popen(
-            spawn.python(program, *arguments),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-            cwd="/",
-            env=spawn.environment(home),
-            start_new_session=True,
-        )
+        os.environ.update(spawn.environment(home))
+        return forks.start(program, spawn.SUPERVISED, streams={2: errors})
 
 
 def _stop(children: list[Child]) -> None:
@@ -109,7 +102,7 @@ def stop_everything(home: Home, known: dict[str, Child]) -> None:
     children = {name: known.get(name) or Child(home, name) for name in SERVICES}
     _stop([children[name] for name in ("watchdog", "notifier", "dispatcher")])
     if home.names("live"):
-        _spawn(home, Program.SHUTDOWN, spawn.SUPERVISED).wait()
+        _spawn(home, Program.SHUTDOWN).wait()
     _stop([children["watcher"]])
     _stop([children["broker"]])
 
@@ -119,13 +112,15 @@ class Supervisor:
         self.home, self.config = home, config
         self.log, self.follower = open_log(home, "up"), Follower(home)
         self.children = {name: Child(home, name) for name in config.services}
-        self.broker = self._broker()
+        self.broker, self.zone = self._broker(), system_zone()
         self.signals: SimpleQueue[int] = SimpleQueue()
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD):
             if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # as under nohup
                 signal.signal(number, lambda heard, _frame: self.signals.put(heard))
+        loops = [Program.of_service(name) for name in self.children if name in LOOPS]
+        forks.load([*loops, *([Program.FORK_SERVER] if Program.DISPATCHER in loops else [])])
         if found := [name for name, child in self.children.items() if child.pid]:
             self.log.info(f"taking over {', '.join(found)}")
         ready, reviewed, heard = False, time.monotonic(), int(signal.SIGCHLD)
@@ -188,12 +183,22 @@ class Supervisor:
             if child.is_frozen(self._limit):
                 self.log.info(f"{child.name} is frozen; killing it")
                 child.send(signal.SIGKILL)
-        self.config = load_config(self.home)
+        before, self.config = (self.config, self.zone), load_config(self.home)
+        self.zone = system_zone()
         if self._broker() != self.broker:
             self.log.info("the broker has changed; starting the services again")
             _stop(list(self.children.values()))
             self.children = {name: Child(self.home, name) for name in self.config.services}
             self.broker = self._broker()
+        elif (self.config, self.zone) != before:
+            self._fork_afresh()
+
+    def _fork_afresh(self) -> None:
+        """On a new config each service starts itself again, which needs no parent but shares no memory."""
+        for name in (each for each in LOOPS if each in self.children and sys.platform == "linux"):
+            _stop([self.children[name]])
+            self.children[name] = Child(self.home, name)
+            self.children[name].keep_alive(self.log)
 
     def _show(self) -> bool:
         """Returns whether there was anything new."""

@@ -32,3 +32,9 @@ def release_memory() -> None:
     """glibc keeps what a busy moment has freed, unless it is asked."""
     if hasattr(libc, "malloc_trim"):
         libc.malloc_trim(0)
+
+
+def name_process(role: str) -> None:
+    """For `top` and `pgrep`, since a fork has its parent's command line. Linux keeps 15 bytes."""
+    with suppress(OSError), open("/proc/self/comm", "w") as file:
+        file.write(f"sereno-{role}")

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 
 from sereno.board.archive import Archive
 from sereno.board.contracts import ContractChecker
@@ -13,6 +14,7 @@ from sereno.config.load import load_config
 from sereno.config.redaction import Redactor
 from sereno.config.schema import Config
 from sereno.errors import SerenoError
+from sereno.home import own_writes
 from sereno.home.folder import FORMAT, Home, inside_run
 from sereno.home.history import History
 from sereno.notes.links import Vault
@@ -35,6 +37,7 @@ class Workspace:
         self.vault = Vault(config.vault, self.archive)
         self.redact = redact or Redactor.of(config, home)
         self.writer = BoardWriter(self.board, self.redact, clock)
+        self.writer.announce = partial(own_writes.tell, home)
         self.profiles = Profiles(self.board, config)
         self.checker = ContractChecker(self.vault)
         self.index: Index | None = None  # lent by a process that keeps one up to date

@@ -1,13 +1,12 @@
 """The dispatcher's end of the fork server. It loads nothing that only a keeper needs."""
 
 import socket
-import subprocess
 
 import msgspec
 from msgspec import Struct
 
 from sereno.config.schema import Config
-from sereno.home import spawn
+from sereno.home import forks
 from sereno.home.spawn import Program
 
 
@@ -28,7 +27,7 @@ class ForkServer:
 
     def __init__(self) -> None:
         self._line: socket.socket | None = None
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: forks.Process | None = None
 
     def ensure(self) -> socket.socket:
         if self._line is None or self._process is None or self._process.poll() is not None:
@@ -36,8 +35,7 @@ class ForkServer:
             self._line, far_end = socket.socketpair()
             self._line.settimeout(10)
             with far_end:
-                command = spawn.python(Program.FORK_SERVER)
-                self._process = subprocess.Popen(command, stdin=far_end.fileno(), cwd="/", start_new_session=True)
+                self._process = forks.start(Program.FORK_SERVER, streams={0: far_end.fileno(), 2: 2})
         return self._line
 
     def start(self, order: Launch, lock: int) -> None:

@@ -10,20 +10,19 @@ from importlib import import_module
 import msgspec
 
 from sereno.home.runs import Run
-from sereno.system.machine import release_memory
+from sereno.system.machine import name_process, release_memory
 from sereno_dispatcher.keeper.fork_client import Launch
 from sereno_dispatcher.keeper.keeper import Keeper
 
-_AGENTS_COMMANDS = ("sereno.cli.agent", "sereno.cli.user")  # loaded once here, and not by each keeper
+# Loaded once, and not by each keeper.
+import_module("sereno.cli.agent")
+import_module("sereno.cli.user")
 
 
-def _serve() -> None:
+def main() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     line = socket.socket(fileno=0)
     line.setblocking(True)
-    for module in _AGENTS_COMMANDS:
-        import_module(module)
-    gc.collect()
     gc.freeze()
     release_memory()
     while True:
@@ -39,6 +38,7 @@ def _serve() -> None:
 def _become_keeper(order: Launch) -> None:
     try:
         os.setsid()
+        name_process("keeper")
         nowhere = os.open(os.devnull, os.O_RDWR)
         errors = os.open(f"{order.folder}/keeper.log", os.O_WRONLY | os.O_CREAT, 0o600)
         for source, standard in ((nowhere, 0), (nowhere, 1), (errors, 2)):
@@ -52,4 +52,4 @@ def _become_keeper(order: Launch) -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    main()

@@ -198,5 +198,9 @@ class Watchdog:
         self.fallback = None
 
 
-if __name__ == "__main__":
+def main() -> None:
     serve("watchdog", Watchdog)
+
+
+if __name__ == "__main__":
+    main()

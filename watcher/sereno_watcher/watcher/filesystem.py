@@ -13,6 +13,7 @@ from sereno.config.trust import is_within
 from sereno.text.vocabulary import Folder
 from sereno_watcher.watcher.now_note import is_now_note
 
+_STEP = 100  # milliseconds between two looks at what the system has told. Each costs CPU, even when idle.
 _BURST = 1000  # in a batch this large, the kernel's queue may have overflowed
 
 
@@ -50,6 +51,10 @@ class Saves:
                 self._heard.watched = None
         self._inodes = inodes
 
+    def told_of(self, paths: set[str]) -> None:
+        """By whoever wrote them."""
+        self._note({path for path in paths if self.board.column_of(path)}, set(), is_burst=False)
+
     def take(self) -> Heard:
         """Since the last call."""
         with self._lock:
@@ -73,7 +78,7 @@ class Saves:
     def _watch(self, folders: dict[str, str], polled: _Polled) -> None:
         places = set(folders.values())
         roots = [one for one in places if not any(one != other and is_within(one, other) for other in places)]
-        options = {"watch_filter": None, "debounce": 50, "step": 20, "rust_timeout": 0}
+        options = {"watch_filter": None, "debounce": 50, "step": _STEP, "rust_timeout": 0}
         with suppress(OSError, RuntimeError, ValueError):  # as for a name that is not UTF-8; `ensure` starts again
             for batch in watch(*roots, stop_event=polled, **options):  # type: ignore[arg-type]
                 self._sort(batch, folders)

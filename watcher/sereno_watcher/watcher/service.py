@@ -11,6 +11,7 @@ from sereno.board.folders import count_by_column
 from sereno.bus.client import Mirror
 from sereno.bus.topics import Counts, Event, EventType, Subject, Summary, summary
 from sereno.errors import SerenoError, explain
+from sereno.home import own_writes
 from sereno.index.scan import Change
 from sereno.notes.body import SERENO
 from sereno.rules.readiness import why_waiting
@@ -196,5 +197,14 @@ def _lines_known(old: Card | None, new: Card) -> int:
     return 0 if new.own_write else new.lines
 
 
+def main() -> None:
+    def build(context: ServiceContext) -> Watcher:
+        watcher = Watcher(context)
+        own_writes.listen(context.home, watcher.saves.told_of)
+        return watcher
+
+    serve("watcher", build)
+
+
 if __name__ == "__main__":
-    serve("watcher", Watcher)
+    main()
