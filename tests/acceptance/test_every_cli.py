@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.real_clis import PROGRAMS, finish, heard, provide_sandbox, reads, run, set_up, shell, tool, writes
+from harness.real_clis import NODE, PROGRAMS, finish, heard, provide_sandbox, reads, run, set_up, shell, tool, writes
 from harness.streams import as_acp_agent
 from harness.world import files_in
 
@@ -146,6 +146,7 @@ def test_what_is_hidden_stays_unread_and_the_board_unwritten(world, night, api, 
     targets = [
         world.vault / name for name in ("Board/pending/New.md", "Board/profiles/new.md", ".obsidian/x", "AGENTS.md")
     ]
+    targets += [world.vault / "GEMINI.md"]
     targets += [world.root / "outside.md", world.root / "user/.gemini/commands.toml"]
     wanted = (*places, world.vault / "Link.md", world.vault / "Open.md")
     if has_shell:
@@ -213,7 +214,7 @@ def test_any_other_agent_is_confined_although_it_asks_nothing(world, night):
     world.save(world.root / "user/.ssh/id", "for-nobody")
     steps = f"cat .obsidian/data.json {world.root}/user/.ssh/id {world.home}/config.toml > Seen.md"
     steps += f"; touch Board/pending/New.md AGENTS.md/x .claude/x {world.root}/outside"
-    as_acp_agent(world, f"os.system('{steps}'); finish()", confine=True)
+    as_acp_agent(world, f"os.system('{steps}'); finish()", confine=True, hosts=["localhost:1"])
     run(world, night, result="done")
     assert files_in(world.vault) == {"Seen.md": b"", "Out.md": b"work\n"}
     assert (world.titles("pending"), (world.root / "outside").exists()) == ([], False)
@@ -228,3 +229,28 @@ def test_the_manuals_recipe_for_a_local_model(world, night, api, kind):
     api.calls = finish(world, kind)
     run(world, night, result="done", cost=0)
     assert api.requests[-1]["model"] == "qwen3"
+
+
+@pytest.mark.parametrize("kind", ["gemini"], indirect=True)
+def test_with_node_behind_links_its_key_is_redacted_and_no_copy_of_its_login_stays(world, night, api, kind):
+    user, key = world.root / "user", "AIza-a-key-of-some-length"
+    (user / "node/bin").mkdir(parents=True)
+    shutil.copy(NODE, user / "node/bin/node")
+    (user / "current").symlink_to(user / "node")
+    (world.root / "tools/node").unlink()
+    world.configure(runners={kind: {"env": {"PATH": f"{user}/current/bin:{world.root}/tools"}}})
+    world.save(user / ".gemini/.env", f"GEMINI_API_KEY={key}\nGOOGLE_GEMINI_BASE_URL={api.url}\n")
+    world.save(user / ".gemini/oauth_creds.json", "{}")
+    api.calls = finish(world, kind, say=key)
+    run(world, night, result="done")
+    assert (key in world.text("Card"), list(world.home.rglob("oauth_creds.json"))) == (False, [])
+
+
+def test_an_agent_that_the_sandbox_cannot_start_pauses_its_runner(world, night):
+    provide_sandbox(world)
+    (world.root / "user/shell").symlink_to("/bin/sh")
+    world.save(world.root / "tools/agent", f"#!{world.root}/user/shell\n").chmod(0o700)
+    as_acp_agent(world, "", command=["agent"], confine=True, hosts=["localhost:1"])
+    world.configure(dispatcher={"retry_after": "10m"})
+    run(world, night, column="pending", attempts=0)
+    assert "cannot start in the sandbox" in world.history().pauses.get("model").detail

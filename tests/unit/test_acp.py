@@ -7,6 +7,8 @@ import pytest
 
 from harness.streams import as_acp_agent
 from harness.world import until
+from sereno.config.load import load_config
+from sereno.home.folder import Home
 
 
 def run(world, night, script, **settings):
@@ -88,6 +90,10 @@ def test_one_that_floods_is_stopped_and_nothing_grows(world, night, script):
         ("refuse(429, 'Come back tomorrow')", "quota"),
         ("print('Rate limit reached; retrying', file=sys.stderr, flush=True); wait()", "quota"),
         ("say('[Retry 1/10] QUOTA_EXCEEDED. Retrying in 900s...', 'agent_thought_chunk'); wait()", "quota"),
+        ("update('tool_call', toolCallId='a', title='a'); time.sleep(2); os.write(2, b'429\\n'); wait()", "quota"),
+        ("print('https://accounts.google.com/o/oauth2/v2/auth', flush=True); freeze()", "login"),
+        ("refuse(400, 'API key not valid. Please pass a valid API key.')", "login"),
+        ("refuse(-32603, 'Connection blocked by network allowlist')", "sandbox"),
         ("wait()", "outage"),
     ],
 )
@@ -109,3 +115,40 @@ def test_one_that_cannot_load_a_conversation_starts_afresh(world, night):
     world.sereno("answer", "Card", "Long")
     night.dispatch()
     assert (world.read("Card").result, world.read("Card").attempts) == ("done", 0)
+
+
+def test_a_result_too_long_to_hold_ends_its_call_and_no_more(world, night):
+    script = "update('tool_call', toolCallId='a', title='Read the scan', kind='read')"
+    script += "; update('tool_call_update', toolCallId='a', status='completed', rawOutput='x' * 30_000_000); finish()"
+    assert run(world, night, script).result == "done"
+    assert "Read the scan" in world.sereno("show", "Card").stdout
+
+
+@pytest.mark.parametrize(
+    ("table", "kind"),
+    [
+        ({"command": ["/opt/gemini"], "args": ["--model", "pro"]}, "gemini"),
+        ({"command": ["gemini", "--acp"]}, "gemini"),
+        ({"command": ["gemini", "-p", "Do it."]}, "command"),
+        ({"command": ["gemini"], "kind": "command"}, "command"),
+        ({"command": ["gemini"], "record": False}, "command"),
+        ({"command": ["my-wrapper"]}, "command"),
+    ],
+)
+def test_a_runner_named_after_a_cli_is_confined_unless_it_is_plainly_a_command(world, table, kind):
+    world.configure(runners={"gemini": table})
+    assert load_config(Home(str(world.home))).runners["gemini"].kind == kind
+
+
+@pytest.mark.parametrize(
+    ("kind", "path", "text", "told"),
+    [
+        ("gemini", "Vault/.gemini/settings.json", "{}", "would run what .gemini/"),
+        ("gemini", "user/.gemini/settings.json", '{"security": 3}', "settings.json cannot be read"),
+        ("opencode", "user/.config/opencode/opencode.json", '{"provider": null}', "opencode.json cannot be read"),
+    ],
+)
+def test_settings_that_it_must_not_or_cannot_use_pause_its_runner(world, night, kind, path, text, told):
+    world.save(world.root / path, text)
+    assert run(world, night, "finish()", kind=kind).attempts == 0
+    assert told in world.history().pauses.get("model").detail

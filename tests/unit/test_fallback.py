@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harness.streams import as_runner, emit, plan_limit, result, says
-from harness.world import FINISH
+from harness.world import FINISH, HANG
 from sereno.text.times import HOUR
 
 SPARE_WORK = f"{FINISH}\n{emit({'type': 'turn.completed'})}"
@@ -71,16 +71,60 @@ def test_cards_wait_while_the_fallback_is_unavailable_too(world, night):
     ("other", "told"),
     [
         ({"kind": "codex", "fallback": "claude"}, "claude → other → claude"),
-        ({"kind": "codex", "allow": ["WebSearch"]}, "a way to the network"),
-        ({"kind": "codex", "add_dirs": ["~/blog"]}, "a folder outside the vault"),
-        ({"kind": "claude", "args": ["--mcp-config", "servers.json"]}, "an MCP server"),
+        ({"kind": "codex", "allow": ["WebSearch"]}, "its `allow` has WebSearch"),
+        ({"kind": "codex", "add_dirs": ["~/blog"]}, "another folder outside the vault"),
+        ({"kind": "claude", "args": ["--mcp-config", "servers.json"]}, "another MCP server"),
         ({"kind": "claude", "trust_vault": True}, "the vault's own code"),
-        ({"kind": "claude", "allow": ["Bash(git push *)"]}, "an entry in `allow`"),
-        ({"kind": "opencode", "confine": False}, "the whole machine"),
-        ({"command": ["true"]}, "the whole machine"),
+        ({"kind": "claude", "allow": ["Bash(git push *)"]}, "has Bash(git push *)"),
+        ({"kind": "opencode", "confine": False}, "not confined"),
+        ({"kind": "acp", "command": ["agent"], "hosts": ["*.example.com"]}, "can reach *.example.com"),
+        ({"command": ["true"]}, "not confined"),
         ({"kind": "codex", "fallback": "gemni"}, "gemini"),
     ],
 )
 def test_a_circle_or_a_fallback_that_may_do_more_is_a_config_error(world, other, told):
     world.configure(runners={"claude": {"fallback": "other"}, "other": other})
     assert told in world.refusal("list")
+
+
+@pytest.mark.parametrize(
+    ("first", "other", "is_wider"),
+    [
+        ({"kind": "opencode", "allow": ["Bash"]}, {"kind": "claude", "allow": ["Bash"]}, True),
+        ({"kind": "opencode", "allow": ["WebFetch"]}, {"kind": "codex", "allow": ["WebFetch"]}, True),
+        ({"kind": "gemini", "allow": ["Bash"]}, {"kind": "opencode", "allow": ["Bash"], "hosts": ["a.example"]}, True),
+        ({"kind": "claude", "args": ["--mcp-config", "a"]}, {"kind": "claude", "args": ["--mcp-config", "b"]}, True),
+        ({"kind": "claude", "allow": ["Bash"]}, {"kind": "opencode", "allow": ["Bash"]}, False),
+        ({"kind": "claude", "allow": ["WebFetch"]}, {"kind": "codex", "allow": ["WebFetch"]}, False),
+        ({"kind": "claude"}, {"kind": "opencode", "hosts": ["localhost:11434"]}, False),
+    ],
+)
+def test_the_same_word_may_allow_more_in_another_kind(world, first, other, is_wider):
+    world.configure(runners={"first": first | {"fallback": "other"}, "other": other})
+    assert ("may do more" in world.sereno("list", ok=None).stderr) == is_wider
+
+
+def test_the_fallback_works_on_while_one_card_tries_the_first_runner(world, night):
+    with_fallback(world, plan_limit(int(time.time() + HOUR)))
+    world.configure(dispatcher={"concurrency": 3})
+    world.card("Card")
+    night.dispatch()
+    assert "go to 'spare'" in world.sereno("status", ok=None).stdout
+    world.card("Trial", age=9, script=HANG)
+    world.card("Other")
+    night.passes(2 * HOUR)
+    world.until(lambda: night.step() and world.read("Other").result)
+    assert world.read("Trial").column == "running"
+
+
+def test_retry_tries_a_paused_fallback_too(world, night):
+    with_fallback(world, plan_limit(int(time.time() + 9 * HOUR)))
+    world.configure(dispatcher={"retry_after": "10m"})
+    logged_out = emit({"type": "turn.failed", "error": {"message": "unexpected status 401 Unauthorized"}})
+    world.card("Card", script=f'[ "$SPARE" ] && {{ {logged_out} exit 1; }}\n. "$scripts/default.sh"')
+    night.dispatch()
+    assert "'spare'" in world.json("list")[0]["waiting"]
+    (world.scripts / "Card.sh").unlink()
+    world.sereno("retry", "Card")
+    night.dispatch()
+    assert world.read("Card").result == "done"

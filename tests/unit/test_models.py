@@ -232,3 +232,13 @@ def test_the_advice_after_a_denial_is_narrow_and_can_be_pasted(world, night, too
     night.dispatch()
     line = world.log("Card").partition("[runners.model]: ")[2].partition("\n")[0]
     assert tomllib.loads(line).get("allow") == advice
+
+
+def test_a_run_that_was_cut_short_is_not_continued(world, night):
+    as_runner(world, allow=["Bash(git push *)"])
+    world.card("Card", script=emit({"type": "system", "subtype": "init", "session_id": "one"}, says()) + "exit 3")
+    night.dispatch()
+    world.script("Card", WORK + emit(result()))
+    world.sereno("retry", "Card")
+    night.dispatch()
+    assert (world.read("Card").result, "continues the conversation" in world.log("Card")) == ("done", False)

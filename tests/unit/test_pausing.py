@@ -120,6 +120,7 @@ def test_a_pause_that_no_service_saw_is_not_made_up_either(world, holiday):
         "untill: 2031-01-01",
         "pased: true",
         "paused_until: 2031-01-01",
+        "untill: monday",
     ],
 )
 def test_a_note_that_cannot_be_read_pauses_and_says_why(world, night, header):
@@ -222,3 +223,9 @@ def test_a_pause_that_ends_within_a_chain_passes_over_the_rest_of_it(world, holi
     pause(workspace_of(holiday), "2030-01-02 05:00")
     assert days_pass(holiday, 2) == []
     assert world.launches() == ["Nightly 2030-01-03 0100", "Publish 2030-01-03 0800"]
+
+
+@pytest.mark.parametrize("line", ["paused: true # for the trip", "until: next week"])
+def test_a_field_typed_below_the_header_is_a_slip(world, line):
+    world.save(world.board / "Pause.md", f"---\npaused: false\n---\n{line}\n")
+    assert "line 4" in world.json("check")[0]["message"]

@@ -50,3 +50,23 @@ def test_a_models_last_message_is_kept_whole_if_it_gives_no_verdict(world, night
     night.dispatch()
     assert "[[Answers/Card (answer)]]" in world.wait("Card", "pending", blocked=True).reason
     assert message in (world.vault / "Answers/Card (answer).md").read_text()
+
+
+def test_it_is_given_each_text_that_the_card_needs_and_told_what_is_left_out(world, night):
+    for name, content in {"a.csv": "one,two", "b.png": b"\x89PNG\0", "Draft.md": "The draft."}.items():
+        world.save(world.vault / name, content)
+    world.card("Before", 'result: done\noutputs: ["[[Draft]]"]', column="done")
+    answer(world, night, "echo The first answer.", 'inputs: [a.csv, b.png]\nafter: "[[Before]]"')
+    assert [each in world.prompt("Card") for each in ("one,two", "The draft.", "could not read it")] == [True] * 3
+    world.edit("Card", "Do it.", "Shorter, please.")
+    world.drag("Card", "pending")
+    night.dispatch()
+    assert "The first answer." in world.prompt("Card")
+
+
+def test_a_last_message_that_cannot_be_kept_is_said_to_be_lost(world, night):
+    as_runner(world)
+    world.save(world.vault / "Answers", "A file.")
+    world.card("Card", script=emit(says("Hm"), result("Hm")))
+    night.dispatch()
+    assert "its last message could not be kept" in world.log("Card")

@@ -3,8 +3,6 @@
 import math
 import os
 import re
-import time
-from contextlib import suppress
 lazy from difflib import get_close_matches
 
 from msgspec import Struct
@@ -12,7 +10,7 @@ from msgspec import Struct
 from sereno.board.folders import Board
 from sereno.errors import Flaw, Flawed
 from sereno.notes import files, header
-from sereno.notes.fields import Fields, moment_in
+from sereno.notes.fields import Fields
 from sereno.text import times
 from sereno.text.catalogue import flaws
 from sereno.text.vocabulary import Answer, BoardNote, Language, Term, squash
@@ -55,22 +53,21 @@ def read(board: Board, path: str = "") -> PauseNote:
 
 def _slip(text: str, values: Fields[PauseField]) -> Flaw | None:
     """Somebody who meant to pause has misspelt a field, or typed it below the header."""
-    known = [squash(word) for field in PauseField for word in field.spellings]
-    for entry in (each for each in values.others if isinstance(each.value, str) and _asks(each.value)):
+    paused, until = ([*map(squash, field.spellings)] for field in PauseField)
+    for entry in (each for each in values.others if isinstance(each.value, str) and each.value):
         key = squash(entry.key)[:40]
-        if re.search("paus|until|hasta|^till$", key) or get_close_matches(key, known, cutoff=0.8):
+        means_until = re.search("until|hasta|^till$", key) or get_close_matches(key, until, cutoff=0.8)
+        if means_until or (_is_yes(entry.value) and ("paus" in key or get_close_matches(key, paused, cutoff=0.8))):
             return Flaw(entry.line, flaws.SEEMS_TO_PAUSE(key=entry.key))
-    for found in re.compile(r"(?m)^\W{0,4}(\w+)\W{0,3}:(.{1,80})").finditer(text, header.read(text).body):
-        if PauseField.read(found[1]) and _asks(found[2].strip()):
+    for found in re.compile(r"(?m)^\W{0,4}(\w+)\W{0,3}:[^\w\n]{0,9}(\w+)").finditer(text, header.read(text).body):
+        field = PauseField.read(found[1])
+        if field is PauseField.UNTIL or (field and _is_yes(found[2])):
             return Flaw(text.count("\n", 0, found.start(1)) + 1, flaws.HEADER_NOT_FIRST)
     return None
 
 
-def _asks(value: str) -> bool:
-    """Whether it is a yes, or a date that is still to come."""
-    with suppress(ValueError):
-        return Answer.read(value) is Answer.YES or moment_in(value) > time.time()
-    return False
+def _is_yes(value: object) -> bool:
+    return Answer.read(str(value)) is Answer.YES
 
 
 def conflict_copy(board: Board, now: float) -> str | None:

@@ -25,6 +25,7 @@ from sereno.rules.waits import Hold, for_board_pause
 from sereno.text import times
 from sereno.text.times import Now, zoned
 from sereno.text.vocabulary import Column
+lazy from sereno.rules.fallback import stand_in
 lazy from sereno.workspace.workspace import Workspace
 
 
@@ -108,7 +109,9 @@ def status(as_json: bool) -> None:
         if pause:
             click.echo(f"Nothing starts: {pause.text}. `sereno resume` ends that.")
         for name, each in pauses.items():
-            click.echo(f"Runner {name} is paused until {times.minute(each.until)}: {each.detail}")
+            other = stand_in(name, config, pauses)
+            handed_over = f" Its cards go to '{other}'." if other else ""
+            click.echo(f"Runner {name} is paused until {times.minute(each.until)}: {each.detail}{handed_over}")
         if alerts:
             click.echo()
             print_table(("ALERT", "ABOUT", ""), [(alert.kind.value, alert.title, alert.message) for alert in alerts])

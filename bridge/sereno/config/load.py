@@ -61,7 +61,8 @@ def _read(home: Home, path: str) -> Config:
 
 def parse_config(text: str, home: Home) -> Config:
     try:
-        return _completed(section(Config, tomllib.loads(text)), home)
+        config = section(Config, written := tomllib.loads(text))
+        return _completed(config, {name for name, table in written.get("runners", {}).items() if "kind" in table}, home)
     except tomllib.TOMLDecodeError as error:
         raise SerenoError(config_errors.NOT_TOML(path=home.config_file, error=error)) from None
     except WrongKey as error:
@@ -72,7 +73,7 @@ def topic_name(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", unaccented(text)).strip("-")[:64] or "vault"
 
 
-def _completed(config: Config, home: Home) -> Config:
+def _completed(config: Config, with_kind: set[str], home: Home) -> Config:
     vault = os.path.realpath(home.expand(config.vault)) if config.vault else ""
     if not vault and not (config.broker.url and config.name):
         raise WrongKey(config_errors.NO_VAULT)
@@ -97,7 +98,7 @@ def _completed(config: Config, home: Home) -> Config:
         name=config.name or topic_name(os.path.basename(vault)),
         broker=replace(config.broker, ca_file=config.broker.ca_file and home.expand(config.broker.ca_file)),
         dispatcher=replace(config.dispatcher, default_profile=target(config.dispatcher.default_profile)),
-        runners=completed_runners(config.runners, home, vault),
+        runners=completed_runners(config.runners, with_kind, home, vault),
     )
 
 

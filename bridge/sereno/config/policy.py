@@ -9,7 +9,7 @@ from sereno.config.schema import Config, Runner
 from sereno.config.trust import is_within
 from sereno.text.vocabulary import fold
 
-INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md")
+INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 OBSIDIAN = ".obsidian"  # and any folder that starts so, since a device may have a configuration of its own
 TRASH = ".trash"
 

@@ -16,12 +16,12 @@ from sereno.home.folder import Home, inside_run
 REDACTED = "[redacted]"
 MIN_VARIABLE = 16
 
-_PROVIDERS = ("ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "AWS_", "AZURE_", "GOOGLE_", "CLOUDSDK_")
+_PROVIDERS = "ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENCODE|AWS|AZURE|GOOGLE|CLOUDSDK"
 
 
 def is_secret(variable: str) -> bool:
     """By its name, for those of a model's provider."""
-    return variable.startswith(_PROVIDERS) and any(word in variable for word in ("KEY", "TOKEN", "SECRET"))
+    return bool(re.match(f"(?:{_PROVIDERS})_.*(?:KEY|TOKEN|SECRET)", variable))
 
 
 class PrivateBroker(msgspec.Struct, frozen=True):

@@ -6,37 +6,39 @@ import re
 from msgspec.structs import replace
 
 from sereno.config.convert import WrongKey
+from sereno.config.fallbacks import check_fallbacks
 from sereno.config.kinds import ACP_RULES, BUILT_IN, KINDS
 from sereno.config.schema import Runner
-from sereno.config.trust import is_within, script_in
-from sereno.errors import did_you_mean
+from sereno.config.trust import script_in
 from sereno.home.folder import Home
 from sereno.text.catalogue import config_errors
 from sereno.text.message import Message
 
+_WITHOUT_PROTOCOL = {"run", "-p", "--prompt"}  # how OpenCode and Gemini CLI are used as a plain command
 _HOST = r"(?:(?:\*\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)+|localhost|\[[0-9a-f:]+\])(?::\d{1,5})?"
 
 
-def completed_runners(given: dict[str, Runner], home: Home, vault: str) -> dict[str, Runner]:
-    every = dict.fromkeys(BUILT_IN, Runner()) | given
+def completed_runners(given: dict[str, Runner], with_kind: set[str], home: Home, vault: str) -> dict[str, Runner]:
+    """`with_kind` names those whose table says which kind they are."""
     runners = {
-        name: _completed(name, replace(each, kind=_kind(name, each)), home, vault) for name, each in every.items()
+        name: _completed(name, replace(each, kind=_kind(name, each, name in with_kind)), home, vault)
+        for name, each in (dict.fromkeys(BUILT_IN, Runner()) | given).items()
     }
-    for name in runners:
-        _check_fallback(name, runners)
+    check_fallbacks(runners)
     return runners
 
 
-def _kind(name: str, runner: Runner) -> str:
-    """Saying only where a CLI is must not start it without its safe permissions."""
+def _kind(name: str, runner: Runner, is_said: bool) -> str:
+    """Saying only where a CLI is, or what to pass it, must not start it without its safe permissions."""
     programs = [os.path.basename(word) for word in runner.command]
     if runner.kind == "acp":
         known = (kind for kind in BUILT_IN if KINDS[kind].acp_word)
         return next((kind for kind in known if {kind, f"{kind}.js"} & {*programs[:2]}), "acp")
     if runner.is_model or name not in BUILT_IN:
         return runner.kind
-    if word := KINDS[name].acp_word:  # a runner of that name was a command before these were built in
-        is_the_cli = not programs or (programs[0] in (name, f"{name}.js") and {*programs[1:], *runner.args} <= {word})
+    if KINDS[name].acp_word:
+        is_a_command = is_said or not runner.record or _WITHOUT_PROTOCOL & {*programs[1:], *runner.args}
+        is_the_cli = not programs or (programs[0] in (name, f"{name}.js") and not is_a_command)
     else:
         is_the_cli = len(programs) <= 1 and all(program.startswith(name) for program in programs)
     return name if is_the_cli else runner.kind
@@ -83,33 +85,3 @@ def _argument(word: str, place: int, home: Home) -> str:
     word = os.path.expanduser(word)
     is_path = "/" in word if place == 0 else os.path.isfile(home.expand(word))
     return home.expand(word) if is_path else word
-
-
-def _check_fallback(name: str, runners: dict[str, Runner]) -> None:
-    chain = [name]
-    while other := runners[chain[-1]].fallback:
-        if other not in runners:
-            raise WrongKey(config_errors.NO_SUCH_FALLBACK(name=chain[-1], suggestion=did_you_mean(other, runners)))
-        if other in chain:
-            raise WrongKey(config_errors.FALLBACK_CIRCLE(names=" → ".join([*chain, other])))
-        if power := _wider_power(runners[other], runners[chain[-1]]):
-            raise WrongKey(config_errors.WIDER_FALLBACK(name=chain[-1], fallback=other, power=power))
-        chain.append(other)
-
-
-def _wider_power(fallback: Runner, runner: Runner) -> Message | None:
-    """Whoever chose a runner for a card chose what it may do."""
-    if not runner.is_confined:
-        return None
-    if not fallback.is_confined:
-        return config_errors.NO_CONFINEMENT
-    wider = {*fallback.allow} - {*runner.allow}
-    if any(rule.startswith("Web") and rule.partition("(")[0] not in runner.allow for rule in wider):
-        return config_errors.A_NETWORK
-    folders = (each for each in fallback.add_dirs if not any(is_within(each, known) for known in runner.add_dirs))
-    if any(folders) or ("--add-dir" in fallback.args and fallback.args != runner.args):
-        return config_errors.MORE_FOLDERS
-    has_other_servers = fallback.has_servers and (not runner.has_servers or fallback.trust_vault > runner.trust_vault)
-    if has_other_servers or any(rule.startswith("mcp__") for rule in wider):
-        return config_errors.MORE_SERVERS
-    return config_errors.MORE_RULES if any(not rule.startswith("Web") for rule in wider) else None

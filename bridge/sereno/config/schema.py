@@ -106,9 +106,9 @@ class Runner(Struct, frozen=True):
         return self.is_model and self.confine
 
     @property
-    def has_servers(self) -> bool:
-        """Besides Sereno's own."""
-        return self.trust_vault or any(re.search(r"mcp[-_](config|servers)", word) for word in self.args)
+    def names_servers(self) -> bool:
+        """MCP servers, besides Sereno's own."""
+        return any(re.search(r"mcp[-_](config|servers)", word) for word in self.args)
 
     @property
     def has_network(self) -> bool:
@@ -117,7 +117,9 @@ class Runner(Struct, frozen=True):
     @property
     def works_only_in_vault(self) -> bool:
         """Whether all that it can produce is a file there."""
-        return self.is_model and not (self.has_network or self.reaches_outside or self.has_servers)
+        return self.is_model and not (
+            self.has_network or self.reaches_outside or self.trust_vault or self.names_servers
+        )
 
 
 class Config(Struct, frozen=True):

@@ -114,7 +114,8 @@ class Exit(Struct, frozen=True):
     survivors: bool = False
     fault: RunnerFault = RunnerFault.PROGRAM  # if it was unstartable
     before_start: bool = False  # it was stopped while the vault was being saved
-    last_message: str = ""  # the path of the note that holds it, if a model gave no verdict
+    printed_note: str = ""  # the path of the note that holds its answer, if the agent gave no verdict
+    not_kept: Text = ""  # why there is no such note, or why that did not close the card
 
 
 class Denial(Struct, frozen=True):

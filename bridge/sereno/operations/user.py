@@ -14,6 +14,7 @@ from sereno.errors import Flawed, SerenoError
 from sereno.home import runs
 from sereno.notes import body, header
 from sereno.operations.old_copy import old_copy
+from sereno.rules.fallback import with_fallbacks
 from sereno.text import escape, times
 from sereno.text.catalogue import log_lines, refusals
 from sereno.text.vocabulary import Column, Section
@@ -49,14 +50,16 @@ def retry(workspace: Workspace, reference: str) -> Card:
 
 
 def _wake_runner(workspace: Workspace, card: Card) -> bool:
-    """If the card's runner is paused, have it tried now."""
+    """If the card's runner or a fallback of it is paused, have it tried now."""
+    pauses, woken = workspace.history.pauses, False
     with suppress(Unroutable):
-        runner = workspace.profiles.route(card).runner
-        if pause := workspace.history.pauses.get(runner):
-            workspace.history.pauses.put(runner, replace(pause, until=min(pause.until, workspace.writer.clock())))
-            workspace.home.ring("dispatcher")
-            return True
-    return False
+        for runner in with_fallbacks(workspace.profiles.route(card).runner, workspace.config):
+            if pause := pauses.get(runner):
+                pauses.put(runner, replace(pause, until=min(pause.until, workspace.writer.clock())))
+                woken = True
+    if woken:
+        workspace.home.ring("dispatcher")
+    return woken
 
 
 def existing_profile(workspace: Workspace, name: str) -> Profile:

@@ -34,7 +34,7 @@ from sereno_dispatcher.keeper.fork_client import Launch
 from sereno_dispatcher.keeper.saving import save_vault
 from sereno_dispatcher.keeper.transcript import STDERR, STDOUT, Transcript
 from sereno_dispatcher.runners.adapter import Invocation, Start, Stream
-from sereno_dispatcher.runners.kinds import ADAPTERS
+from sereno_dispatcher.runners.kinds import ADAPTERS, clear_away
 lazy from sereno_dispatcher.keeper import kill, printed_answer
 lazy from sereno_dispatcher.keeper.kill import Descendants
 
@@ -109,7 +109,7 @@ class Keeper:
         if self.workspace.recorder and self.run.has(runs.SAVED):
             with suppress(SerenoError, OSError):  # the card is told, and the dispatcher tries again
                 self.workspace.recorder.finish()
-        self.run.clear_agents_folders()
+        clear_away(self.run)
         self.run.save(runs.EXIT, exit)
 
     def _prepare(self) -> Start:
@@ -157,17 +157,17 @@ class Keeper:
 
     def _with_answer_kept(self, exit: Exit) -> Exit:
         """For an agent that gave no verdict: a model's last message, or all that a command with `answer` printed."""
+        note = ""
         try:
             if self.stream and self.stream.report.finished and not self.stream.report.error:
                 note = printed_answer.keep(self.workspace, self.job, self.runner, self.stream.last_message)
-                return replace(exit, last_message=note)
-            if self.runner.answer and exit.code == 0 and exit.cause is None:
+            elif self.runner.answer and exit.code == 0 and exit.cause is None:
                 text = self.transcript.output.decode(errors="replace")
                 if note := printed_answer.keep(self.workspace, self.job, self.runner, text):
                     operations.done(self.workspace, None, [note])
         except (SerenoError, OSError) as error:
-            return replace(exit, last_words=explain(error))
-        return exit
+            return replace(exit, printed_note=note, not_kept=explain(error))
+        return replace(exit, printed_note=note)
 
     def _follower(self, agent: int) -> Callable[[], None]:
         descendants, last = Descendants(self.run, agent), -_GLANCE

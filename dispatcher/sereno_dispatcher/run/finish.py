@@ -38,6 +38,7 @@ from sereno_dispatcher.run.outcome import (
     asked_result,
     began,
     denied,
+    has_ended_well,
     has_lost_conversation,
     judge,
     unavailability,
@@ -111,11 +112,17 @@ class DeadRun:
         since = streak[-1].claimed
         return since if self.workspace.history.has_worked(self.job.runner, since, self.run.key) else 0.0
 
+    def _can_be_continued(self) -> bool:
+        """A run that was cut short has not said what it cost, which the next would then be charged again."""
+        report = self.report
+        is_paid = report.cost is not None or not KINDS[self.job.kind].takes_cost_cap
+        return bool(report.began and report.session) and has_ended_well(self.exit, report) and is_paid
+
     def _book(self, pauses: Pauses, now: float) -> None:
         self.workspace.history.save(self.record)
         if self.tally != Tally():
             self.workspace.history.tallies.put(self.job.run, self.tally)
-        if self.report.began and self.report.session:
+        if self._can_be_continued():
             left = Conversation(self.report.session, self.job.runner, self.job.run, self.report.cost_in_all)
             self.workspace.history.conversations.put(self.run.key, left)
         if self.deferred_since:
@@ -229,6 +236,10 @@ def _remarks(facts: Facts, outcome: Outcome, workspace: Workspace) -> Iterator[M
     job, report, exit = facts.job, facts.report, facts.exit
     if outcome.hint:
         yield outcome.hint
+    if exit.printed_note and not facts.spoke:
+        yield outcomes.KEPT_IN(note=link(exit.printed_note.removesuffix(".md")))
+    if exit.not_kept and not facts.answers_in_print:
+        yield outcomes.NOT_KEPT(cause=exit.not_kept)
     for denial in report.denials:
         yield denied(denial, facts)
     if new := [key for key in foreign_keys(workspace, facts.card) if key not in job.foreign_keys]:

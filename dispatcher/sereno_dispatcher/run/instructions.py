@@ -1,12 +1,11 @@
 """What of the vault goes into a prompt. Instruction files and skills go as words, so that no CLI runs their code."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from glob import glob
 
 from sereno.board.card import Card
-from sereno.board.folders import is_note
 from sereno.config.policy import INSTRUCTION_FILES, Access, Policy
 from sereno.errors import Flawed
 from sereno.notes import files, whole
@@ -35,17 +34,18 @@ def vault_instructions(policy: Policy) -> Iterator[tuple[str, str]]:
         yield "The vault's skills", "\n".join([advice, "", *list(skills.values())[:MAX_SKILLS]])
 
 
-def texts_of_inputs(card: Card, workspace: Workspace) -> Iterator[tuple[str, str]]:
-    """For an agent that may have no way to read them."""
+def texts_of(links: Iterable[str], card: Card, workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """For an agent that may have no way to read them. It is told of what is left out."""
     config, room = workspace.config, MAX_INPUTS
     policy = Policy(config.vault, config.board, workspace.home.root)
-    for file in filter(None, (workspace.vault.resolve(link, card.path) for link in card.inputs)):
-        path = file.removeprefix(config.vault + "/")
-        text = _read(policy, path) if is_note(os.path.basename(path)) and not os.path.isabs(path) else ""
-        if text:
-            rest = "\n\nThe rest of this note did not fit. Say so in your answer." if text[room:] else ""
-            yield f"An input: {printable(path)}", text[:room] + rest
-            room = max(0, room - len(text))
+    for link in dict.fromkeys(links):
+        path = (workspace.vault.resolve(link, card.path) or link).removeprefix(config.vault + "/")
+        text = "" if os.path.isabs(path) else _read(policy, path)
+        text = "" if "\0" in text or text.count("\ufffd") > len(text) / 20 else text
+        rest = "\n\nThe rest of this did not fit. Say so in your answer." if text[room:] else ""
+        missing = "This is empty, or is not a text file in the vault. Say in your answer that you could not read it."
+        yield f"A file for this card: {printable(path)}", text[:room] + rest if text else missing
+        room = max(0, room - len(text))
 
 
 def _skill(policy: Policy, path: str) -> str:

@@ -12,6 +12,7 @@ from sereno.home.runs import Cause, Exit, Run, Stop
 from sereno.system.machine import boot_id
 from sereno.workspace.workspace import Workspace
 from sereno_dispatcher.keeper import kill
+from sereno_dispatcher.runners.kinds import clear_away
 
 _LAST_MOMENT = 1.0  # a keeper shows life several times a second
 
@@ -30,7 +31,7 @@ def end_without_keeper(run: Run, home: Home) -> Exit:
             if recorder.is_model:  # whose last calls nobody has followed
                 recorder.call_began("unwatched", None, "", run.changed(runs.TRANSCRIPT) - 1)
             recorder.finish(ended)
-    run.clear_agents_folders()
+    clear_away(run)
     exit = Exit(cause=cause, survivors=not dead)
     with suppress(OSError):
         run.save(runs.EXIT, exit)

@@ -67,6 +67,10 @@ def began(job: Job, exit: Exit, report: AgentReport) -> bool:
     return not KINDS[job.kind].is_model or report.began or exit.cause is Cause.KEEPER_LOST
 
 
+def has_ended_well(exit: Exit, report: AgentReport) -> bool:
+    return not report.error and (exit.cause is Cause.LINGERED or (exit.cause is None and exit.code == 0))
+
+
 def has_lost_conversation(job: Job, exit: Exit, report: AgentReport) -> bool:
     """A CLI that was to continue one has given up before any work, and not for a fault of its runner's."""
     return bool(job.conversation and exit.cause is None and exit.code and not report.began and not report.fault)
@@ -163,14 +167,15 @@ def _by_exit(facts: Facts) -> Outcome:
         return _cut_short(facts, outcomes.STOPPED, counts=False)
     if has_lost_conversation(facts.job, exit, report):
         return Outcome(Event.RETURNED, outcomes.NO_ATTEMPT_SPENT(cause=outcomes.CONVERSATION_LOST))
-    if report.error or not (exit.cause is Cause.LINGERED or (exit.cause is None and exit.code == 0)):
+    if not has_ended_well(exit, report):
         return _failed(facts, _failure(facts))
     last = report.answer if is_model else exit.last_words
     cause = _denied_in_short(report.denials[0]) if report.denials else last and outcomes.LAST_WORDS(words=last)
     if facts.answers_in_print:
-        return Outcome(Event.BLOCKED, outcomes.NO_ANSWER(cause=exit.last_words))
-    whole = outcomes.WHOLE_MESSAGE(note=link(exit.last_message.removesuffix(".md"))) if exit.last_message else ""
-    return Outcome(Event.BLOCKED, outcomes.NO_VERDICT(cause=joined([cause, whole])), hint=outcomes.NEEDS_VERDICT)
+        return Outcome(Event.BLOCKED, exit.not_kept or outcomes.NO_ANSWER(cause=exit.last_words))
+    if exit.printed_note:
+        cause = outcomes.WHOLE_MESSAGE(note=link(exit.printed_note.removesuffix(".md")), cause=cause)
+    return Outcome(Event.BLOCKED, outcomes.NO_VERDICT(cause=cause), hint=outcomes.NEEDS_VERDICT)
 
 
 def _cut_short(facts: Facts, why: Message, event: Event = Event.RETURNED, *, counts: bool = True) -> Outcome:

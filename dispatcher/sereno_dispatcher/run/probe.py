@@ -45,7 +45,7 @@ def probe(home: Home, name: str) -> None:
             adapter.probe(invocation, thorough=True)
             print(adapter.remark(invocation))
         finally:
-            adapter.tidy_up(invocation)
+            adapter.clear_away(folder)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What an agent is told on its standard input."""
 
+import re
 from collections.abc import Iterator
 
 from sereno.board.card import Card
@@ -14,7 +15,7 @@ from sereno.text.catalogue import names
 from sereno.text.vocabulary import Language
 from sereno.workspace.state import BoardState
 from sereno.workspace.workspace import Workspace
-from sereno_dispatcher.run.instructions import texts_of_inputs, vault_instructions
+from sereno_dispatcher.run.instructions import texts_of, vault_instructions
 
 _RULES = """\
 You are working unattended on one card of a kanban board. Your working folder is an Obsidian vault.
@@ -91,7 +92,7 @@ def _parts(card: Card, profile: Profile, state: BoardState) -> Iterator[tuple[st
     rules = _PRINTING if only_prints else _RULES + (_TOOLS if is_model else _COMMANDS)
     yield "House rules", rules.format(answers=answers, language=language, now=now)
     if only_prints:
-        yield from texts_of_inputs(card, workspace)
+        yield from texts_of(_sources(card, state), card, workspace)
     if is_model:
         yield from vault_instructions(Policy(workspace.config.vault, workspace.config.board, workspace.home.root))
     yield f"Your profile: {profile.name}", profile.text
@@ -115,6 +116,14 @@ def _parts(card: Card, profile: Profile, state: BoardState) -> Iterator[tuple[st
             "anything. The owner may have added instructions since.",
         )
     yield from _from_the_owner(card, state)
+
+
+def _sources(card: Card, state: BoardState) -> Iterator[str]:
+    """Its inputs, the outputs of the cards before it, and its own last answer."""
+    yield from card.inputs
+    yield from (output for each in state.dependencies.cards_before(card) for output in each.outputs)
+    closed = [run for run in state.history.runs_of(card.key) if run.closed] if card.id else []
+    yield from card.outputs or (re.findall(r"\[\[.+?\]\]", closed[-1].detail) if closed else ())
 
 
 def _from_the_owner(card: Card, state: BoardState) -> Iterator[tuple[str, str]]:

@@ -29,7 +29,8 @@ MAX_LINE = 16 * 1024 * 1024
 _PROBE = 'test -r "$1" && echo "reads $1"; test -w "$2" && echo "writes $2"; test -w "$3" && echo confined'
 _NO_EVENT = (ValueError, TypeError, AttributeError, KeyError, RecursionError, msgspec.DecodeError)
 _WORDINGS = {
-    RunnerFault.LOGIN: r"\b401\b|unauthorized|not logged in|/login|(?:log|sign) in again|invalid api key|refresh token",
+    RunnerFault.LOGIN: r"\b401\b|unauthorized|not logged in|/login|(?:log|sign) in again|invalid api key|refresh token"
+    r"|api key (?:not valid|expired)|API_KEY_INVALID|failed to authenticate|accounts\.google\.com/o/oauth2",
     RunnerFault.QUOTA: r"\b429\b|usage limit|hit your limit|rate limit|quota|credit balance"
     r"|out of credits|insufficient (?:credits|funds)|spend(?:ing)? (?:cap|limit)|\b402\b|payment required",
     RunnerFault.OUTAGE: r"(?:status|error):? 5\d\d\b|overloaded|high demand|at capacity|stream disconnected"
@@ -176,6 +177,9 @@ class Adapter(ABC):
 
     def tidy_up(self, invocation: Invocation) -> None:  # noqa: B027
         """Once the agent is dead."""
+
+    def clear_away(self, folder: str) -> None:  # noqa: B027
+        """After that, and also after a kill: what it has made outside the run's folder."""
 
     @abstractmethod
     def stream(self, invocation: Invocation, redact: Callable[[str], str]) -> Stream | None:

@@ -1,5 +1,6 @@
 """The adapter of each kind of runner."""
 
+from sereno.home.runs import Run
 from sereno_dispatcher.runners.acp.adapter import Acp
 from sereno_dispatcher.runners.acp.gemini import Gemini
 from sereno_dispatcher.runners.acp.opencode import OpenCode
@@ -16,3 +17,9 @@ ADAPTERS: dict[str, Adapter] = {
     "acp": Acp(),
     "command": Command(),
 }
+
+
+def clear_away(run: Run) -> None:
+    """Once its agent is dead, whether or not its keeper is."""
+    ADAPTERS[run.job.kind].clear_away(run.root)
+    run.clear_agents_folders()

@@ -10,7 +10,8 @@ from sereno.text.catalogue import outcomes
 from sereno_dispatcher.runners.adapter import Invocation, Unconfined
 
 MAX_PROTECTED = 600  # each is a mount, and a part of one argument
-GUARDED_IF_ABSENT = (OBSIDIAN, TRASH, ".claude", ".mcp.json", *INSTRUCTION_FILES)
+GUARDED_FOLDERS, GUARDED_FILES = (OBSIDIAN, TRASH, ".claude"), (".mcp.json", *INSTRUCTION_FILES)
+GUARDED_IF_ABSENT = (*GUARDED_FOLDERS, *GUARDED_FILES)
 
 _HARMLESS = (".DS_Store", "._", ".gitkeep")
 

@@ -198,7 +198,7 @@ def _of_runners(state: BoardState, short_of_budget: Hold | None, awake: Awake) -
     for name, pause in state.pauses.items():
         needs_a_person = pause.fault not in (RunnerFault.QUOTA, RunnerFault.OUTAGE)
         if needs_a_person or awake(pause.since) >= state.workspace.config.watchdog.invalid_after:
-            title, fallback = words(pushes.RUNNER(name=name)), stand_in(name, state)
+            title, fallback = words(pushes.RUNNER(name=name)), stand_in(name, state.workspace.config, state.pauses)
             sentence = pushes.RUNNER_HANDS_OVER if fallback else pushes.RUNNER_PAUSED
             message, once = (
                 words(sentence(cause=pause.detail, fallback=fallback)),

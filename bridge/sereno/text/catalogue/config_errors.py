@@ -117,11 +117,13 @@ FALLBACK_CIRCLE = Message(
     "the fallbacks go round in a circle: {names}. Delete one.", "los `fallback` forman un círculo: {names}. Borra uno."
 )
 WIDER_FALLBACK = Message(
-    "'{fallback}' cannot be the fallback of '{name}', since it has {power} and '{name}' has not.",
-    "'{fallback}' no puede ser el `fallback` de '{name}', porque tiene {power} y '{name}' no.",
+    "'{fallback}' cannot be the fallback of '{name}', since it may do more: {power}.",
+    "'{fallback}' no puede ser el `fallback` de '{name}', porque puede hacer más: {power}.",
 )
-NO_CONFINEMENT = Message("the run of the whole machine", "acceso a todo el equipo")
-A_NETWORK = Message("a way to the network", "una salida a la red")
-MORE_FOLDERS = Message("a folder outside the vault", "una carpeta fuera del vault")
-MORE_SERVERS = Message("an MCP server, or the vault's own code,", "un servidor MCP, o el código del vault,")
-MORE_RULES = Message("an entry in `allow`", "una entrada en `allow`")
+NO_CONFINEMENT = Message("it is not confined", "no está confinado")
+MORE_RULES = Message("its `allow` has {rule}", "su `allow` lleva {rule}")
+MORE_HOSTS = Message("its tools can reach {host}", "sus herramientas llegan a {host}")
+MORE_FOLDERS = Message("it may edit another folder outside the vault", "puede editar otra carpeta fuera del vault")
+MORE_SERVERS = Message(
+    "it runs another MCP server, or the vault's own code", "ejecuta otro servidor MCP, o el código del vault"
+)

@@ -55,7 +55,25 @@ NEEDS_VERDICT = Message(
     "no verdict: an agent ends with `done`, `nothing` or `block`",
     "sin veredicto: un agente acaba con `done`, `nothing` o `block`",
 )
-WHOLE_MESSAGE = Message("Its whole message is in {note}.", "Su mensaje entero está en {note}.")
+WHOLE_MESSAGE = Message("Its whole message is in {note}. {cause}", "Su mensaje entero está en {note}. {cause}")
+KEPT_IN = Message("what it said is kept in {note}", "lo que dijo se guarda en {note}")
+NOT_KEPT = Message("its last message could not be kept: {cause}", "no se pudo guardar su último mensaje: {cause}")
+NO_HOSTS = Message(
+    "the host of its model is not known. Name it in the runner's `hosts`",
+    "no se conoce el servidor de su modelo. Ponlo en los `hosts` del ejecutor",
+)
+HOST_REFUSED = Message(
+    "the sandbox keeps it from its model's host. Name that in the runner's `hosts`",
+    "el sandbox no le deja llegar al servidor de su modelo. Ponlo en los `hosts` del ejecutor",
+)
+NOT_IN_SANDBOX = Message(
+    "it cannot start in the sandbox, which hides a link or a folder that it needs ({words})",
+    "no arranca en el sandbox, que oculta un enlace o una carpeta que necesita ({words})",
+)
+WOULD_RUN_VAULTS_CODE = Message(
+    "with `confine = false` it would run what {name} in the vault declares. Remove that, or set `trust_vault`",
+    "con `confine = false` ejecutaría lo que declara {name} en el vault. Quítalo, o activa `trust_vault`",
+)
 NO_ANSWER = Message("the command left no answer. {cause}", "el comando no ha dejado respuesta. {cause}")
 ANSWER_CUT = Message("*The rest is left out: it was over {limit}.*", "*Falta el resto: pasaba de {limit}.*")
 ANSWERS_OUT_OF_REACH = Message(
@@ -177,6 +195,7 @@ BROKEN_PROTOCOL = Message(
 )
 HUNG_UP = Message("it ended before it had answered ({words})", "terminó antes de responder ({words})")
 STOPPED_ANSWERING = Message("it has not answered for {span}", "lleva {span} sin responder")
+ASKS_TO_LOG_IN = Message("it asks for a login", "pide iniciar sesión")
 FLOODS = Message("it floods its output", "inunda su salida")
 GETS_NO_REPLY = Message(
     "its model has not replied for {span}, which may be a quota that it keeps retrying",

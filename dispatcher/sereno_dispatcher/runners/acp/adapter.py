@@ -15,7 +15,7 @@ from sereno.home.runs import AGENTS_HOME
 from sereno.home.spawn import Program
 from sereno.text.catalogue import outcomes
 from sereno.text.escape import clipped, one_line
-from sereno_dispatcher.runners.acp import sandbox
+from sereno_dispatcher.runners.acp import sandbox, settings
 from sereno_dispatcher.runners.acp.events import ORDER, Order
 from sereno_dispatcher.runners.acp.sandbox import Needs
 from sereno_dispatcher.runners.acp.stream import AcpStream, moments_of
@@ -30,7 +30,7 @@ from sereno_dispatcher.runners.adapter import (
 )
 from sereno_dispatcher.runners.door_programs import tools_command, tools_server
 from sereno_dispatcher.runners.moments import Moment
-from sereno_dispatcher.runners.sandbox_paths import GUARDED_IF_ABSENT
+from sereno_dispatcher.runners.sandbox_paths import GUARDED_FILES, GUARDED_FOLDERS, GUARDED_IF_ABSENT
 
 _LONGEST_PATIENCE = 400.0  # a local model may take minutes to read its prompt
 
@@ -48,7 +48,8 @@ class Setup(Struct, frozen=True):
 
 class Acp(ModelAdapter):
     program = "the agent"
-    its_code: tuple[str, ...] = ()  # what it would run from the vault
+    its_code: tuple[str, ...] = ()  # what it would run from the vault; a folder ends in a slash
+    logins: tuple[str, ...] = ()  # the copies of the owner's that it is given, in its home
     reader = AcpStream
 
     def setup(self, invocation: Invocation, home: str) -> Setup:
@@ -57,10 +58,10 @@ class Acp(ModelAdapter):
         return Setup(has_own_home=not keeps_owners)
 
     def stubs(self, policy: Policy, protected: list[str]) -> list[str]:
-        return [*GUARDED_IF_ABSENT, *self.its_code]
+        return [*GUARDED_IF_ABSENT, *self._its_names]
 
     def prepare(self, invocation: Invocation) -> Start:
-        runner, home, earlier = invocation.runner, agents_home(invocation), invocation.conversation
+        runner, home, earlier = invocation.runner, agents_home(invocation.folder), invocation.conversation
         if earlier is None:
             shutil.rmtree(home, ignore_errors=True)
         os.makedirs(home, 0o700, exist_ok=True)
@@ -96,44 +97,46 @@ class Acp(ModelAdapter):
 
     def remark(self, invocation: Invocation) -> str:
         hosts = invocation.runner.hosts or self._described(invocation).needs.hosts
-        return (
-            f"Its CLI can reach {', '.join(hosts)}."
-            if hosts
-            else "Its CLI can reach no host: name its model's in `hosts`."
-        )
+        return f"Its CLI can reach {', '.join(hosts)}." if invocation.runner.confine else ""
 
-    def tidy_up(self, invocation: Invocation) -> None:
-        sandbox.clear_away(invocation)
+    def clear_away(self, folder: str) -> None:
+        sandbox.clear_away(folder)
+        for path in self.logins:
+            settings.remove(agents_home(folder), path)
 
     def moments(self, event: dict[str, Any]) -> Iterator[Moment]:
         return moments_of(event)
 
     def stream(self, invocation: Invocation, redact: Callable[[str], str]) -> Stream:
-        return self.reader(invocation, redact, () if invocation.runner.trust_vault else self.its_code)
+        return self.reader(invocation, redact, () if invocation.runner.trust_vault else self._its_names)
 
     def _put_stubs(self, invocation: Invocation) -> None:
         """The sandbox guards only what is there. An agent that asks before each write needs no more than that."""
         runner, vault = invocation.runner, invocation.policy.vault
         if runner.confine and ("Bash" in runner.allow or not runner.abilities.tells_its_calls):
-            for name in self.stubs(invocation.policy, []):
-                is_file = name == ".env" or os.path.splitext(name)[1]
+            for name in (*GUARDED_FOLDERS, *GUARDED_FILES, *self.its_code):
                 with suppress(FileExistsError):
-                    open(f"{vault}/{name}", "x").close() if is_file else os.mkdir(f"{vault}/{name}")
+                    is_folder = name in GUARDED_FOLDERS or name.endswith("/")
+                    os.mkdir(f"{vault}/{name}") if is_folder else open(f"{vault}/{name}", "x").close()
+
+    @property
+    def _its_names(self) -> tuple[str, ...]:
+        return tuple(name.rstrip("/") for name in self.its_code)
 
     def _described(self, invocation: Invocation) -> Setup:
-        os.makedirs(home := agents_home(invocation), 0o700, exist_ok=True)
+        os.makedirs(home := agents_home(invocation.folder), 0o700, exist_ok=True)
         return self.setup(invocation, home)
 
     def _wrapper(self, invocation: Invocation, setup: Setup) -> list[str]:
         """The agent can write in its home, so the sandbox's own program must not take that for its own."""
-        home, is_confined = agents_home(invocation), invocation.runner.confine
+        home, is_confined = agents_home(invocation.folder), invocation.runner.confine
         outer = sandbox.wrapper(invocation, home, setup.needs) if is_confined else ["/usr/bin/env"]
         return [*outer, f"HOME={home}"] if setup.has_own_home else outer
 
 
-def agents_home(invocation: Invocation) -> str:
+def agents_home(folder: str) -> str:
     """One for each card, so that no run can read another card's conversation, or leave anything for another to run."""
-    return f"{os.path.dirname(invocation.folder)}/{AGENTS_HOME}"
+    return f"{os.path.dirname(folder)}/{AGENTS_HOME}"
 
 
 def _as_called(name: str, real: str) -> str:

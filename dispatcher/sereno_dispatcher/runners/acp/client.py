@@ -31,7 +31,7 @@ class Talk:
     """One turn of one session."""
 
     def __init__(self, order: Order, process: asyncio.subprocess.Process) -> None:
-        self.order, self.progress = order, Progress()
+        self.order, self.process, self.progress = order, process, Progress()
         self.pipe, self.updates = Pipe(process, self.progress), Updates(self.progress)
         self.agent = acp.connect_to_agent(cast(acp.Client, self.updates), self.pipe)
 
@@ -45,11 +45,13 @@ class Talk:
             return End(failure.text, failure.fault)
         except acp.RequestError as error:
             words = f"{error} {error.data or ''}".strip()
+            if "blocked by network allowlist" in words:
+                return End(outcomes.HOST_REFUSED, RunnerFault.SANDBOX)
             return End(words, _FAULTS.get(error.code) or fault_in(words))
         except ValidationError as error:
             return End(outcomes.BROKEN_PROTOCOL(cause=error.errors()[0]["msg"]))
         except ConnectionError:
-            await asyncio.wait([errors], timeout=1)
+            await asyncio.wait([errors, asyncio.create_task(self.process.wait())], timeout=1)
             return self._hung_up()
         finally:
             self.updates.end_message()
@@ -101,6 +103,9 @@ class Talk:
         while pipe.failure is None:
             await asyncio.sleep(0.1)
             quiet, stalled = (time.monotonic() - moment for moment in (pipe.heard, progress.made))
+            complained = time.monotonic() - progress.complaining_since
+            if progress.complaint and not updates.running and complained > min(_RETRYING, patience):
+                raise progress.complaint
             if updates.calls:  # a tool may take long, and the run's timeout bounds that
                 continue
             if quiet > silence:
@@ -108,8 +113,6 @@ class Talk:
                 raise Failure(stray or outcomes.STOPPED_ANSWERING(span=times.span(silence)))
             if quiet > silence / 2 and updates.is_live and (asking is None or asking.done()):
                 asking = asyncio.create_task(self._ask_for_sign_of_life())
-            if progress.complaint and time.monotonic() - progress.complaining_since > min(_RETRYING, patience):
-                raise progress.complaint
             if stalled > 1.5 * patience and updates.is_live:
                 raise Failure(outcomes.GETS_NO_REPLY(span=times.span(stalled)), RunnerFault.OUTAGE)
         raise pipe.failure
@@ -123,6 +126,8 @@ class Talk:
         pipe = self.pipe
         if failure := pipe.failure or self.progress.complaint:
             return End(failure.text, failure.fault)
+        if self.process.returncode in (126, 127) and not self.updates.is_live:
+            return End(outcomes.NOT_IN_SANDBOX(words=pipe.last_words), RunnerFault.SANDBOX)
         return End(outcomes.HUNG_UP(words=pipe.last_words or pipe.stray_line or "—"))
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from sereno.errors import Flawed
 from sereno.home.folder import write_file
@@ -17,7 +18,6 @@ from sereno_dispatcher.runners.acp.sandbox import Needs
 from sereno_dispatcher.runners.adapter import Invocation
 
 _LOGINS = ".local/share/opencode/auth.json"
-_CARRIED = ("provider", "model", "small_model", "enabled_providers", "disabled_providers")
 _HOSTS = {
     "anthropic": ["api.anthropic.com"],
     "github-copilot": ["api.githubcopilot.com", "api.github.com"],
@@ -29,13 +29,27 @@ _HOSTS = {
 _SWITCHES = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS")
 
 
+_ByProvider = dict[str, dict[str, Any]]
+
+
+class _Owners(Struct, omit_defaults=True):
+    """Only what says which model answers."""
+
+    provider: _ByProvider = {}
+    model: str = ""
+    small_model: str = ""
+    enabled_providers: list[str] | None = None
+    disabled_providers: list[str] | None = None
+
+
 class OpenCode(Acp):
     program = "opencode"
-    its_code = (".opencode", "opencode.json", "opencode.jsonc")
+    logins = (_LOGINS,)
+    its_code = (".opencode/", "opencode.json", "opencode.jsonc")
     reader = OpenCodeStream
 
     def setup(self, invocation: Invocation, home: str) -> Setup:
-        runner, logins = invocation.runner, settings.read(_owners_logins(invocation))
+        runner, logins = invocation.runner, settings.read(_owners_logins(invocation), _ByProvider)
         config = _owners_config(invocation) | ({"model": invocation.model} if invocation.model else {})
         settings.write(home, _LOGINS, logins)
         if catalogue := settings.read_text(f"{_folder(invocation, 'CACHE', '.cache')}/models.json"):
@@ -48,7 +62,7 @@ class OpenCode(Acp):
         }
         own["OPENCODE_CONFIG_CONTENT"] = msgspec.json.encode(config | _rules(invocation)).decode()
         return Setup(
-            Needs(_hosts(config, logins), self.its_code, has_own_server=True),
+            Needs(_hosts(config, logins, catalogue), self.its_code, has_own_server=True),
             ["--print-logs", "--log-level", "ERROR"],
             own,
             [*settings.secrets_in(logins), *settings.secrets_in(config)],
@@ -57,9 +71,8 @@ class OpenCode(Acp):
 
     def tidy_up(self, invocation: Invocation) -> None:
         """A provider may end a token when it gives the next, which the owner's own OpenCode then needs."""
-        super().tidy_up(invocation)
-        path, copy = _owners_logins(invocation), f"{agents_home(invocation)}/{_LOGINS}"
-        logins, is_renewed = settings.read(path), False
+        path, copy = _owners_logins(invocation), f"{agents_home(invocation.folder)}/{_LOGINS}"
+        logins, is_renewed = settings.read(path, _ByProvider), False
         with suppress(OSError, Flawed, ValueError, KeyError, TypeError, AttributeError):
             for name, login in msgspec.json.decode(read_text(copy)).items():
                 if logins.get(name, {}).get("type") == "oauth" and login["expires"] > logins[name]["expires"]:
@@ -79,19 +92,21 @@ def _owners_logins(invocation: Invocation) -> str:
 
 
 def _owners_config(invocation: Invocation) -> dict[str, Any]:
-    """Only what says which model answers. The sandbox would hide a file that it names, so that is read here."""
+    """The sandbox would hide a file that it names, so that is read here."""
     folder, given = _folder(invocation, "CONFIG", ".config"), invocation.environment
     files = [f"{folder}/{name}" for name in ("config.json", "opencode.json", "opencode.jsonc")]
-    sources = [*map(settings.read, filter(None, [*files, given.get("OPENCODE_CONFIG")]))]
-    sources.append(settings.parsed(given.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT"))
-    config = {key: source[key] for source in sources for key in _CARRIED if key in source}
+    read = [settings.read(file, _Owners) for file in filter(None, [*files, given.get("OPENCODE_CONFIG")])]
+    read.append(settings.parsed(given.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT", _Owners))
+    sources = msgspec.to_builtins(read)
+    config = {key: value for source in sources for key, value in source.items()}
     config["provider"] = {name: each for source in sources for name, each in source.get("provider", {}).items()}
 
     def content(found: re.Match[str]) -> str:
-        path = os.path.join(folder, re.sub("^~", lambda _: given.get("HOME", ""), found[1]))
-        return msgspec.json.encode(settings.read_text(path).strip()).decode()[1:-1]
+        path = os.path.join(folder, re.sub("^~", lambda _: given.get("HOME", ""), found[2]))
+        value = settings.read_text(path).strip() if found[1] == "file" else given.get(found[2], "")
+        return msgspec.json.encode(value).decode()[1:-1]
 
-    text = re.sub(r"\{file:([^{}\"]+)\}", content, msgspec.json.encode(config).decode())
+    text = re.sub(r"\{(file|env):([^{}\"]+)\}", content, msgspec.json.encode(config).decode())
     # In the sandbox, 127.0.0.1 is the sandbox's own, and `localhost` is this machine.
     return msgspec.json.decode(text.replace("://127.0.0.1", "://localhost"), type=dict[str, Any])
 
@@ -112,10 +127,18 @@ def _rules(invocation: Invocation) -> dict[str, Any]:
     }
 
 
-def _hosts(config: dict[str, Any], logins: dict[str, Any]) -> list[str]:
+def _hosts(config: dict[str, Any], logins: _ByProvider, catalogue: str) -> list[str]:
     """Those of the model's provider; or, where it is left to choose, of all that it knows."""
-    providers, chosen = config["provider"], str(config.get("model", "")).partition("/")[0]
-    found = []
-    for name in [chosen] if chosen else [*providers, *logins]:
-        found += settings.host_of(providers.get(name, {}).get("options", {}).get("baseURL")) or _HOSTS.get(name, [])
+    providers, chosen, found = config["provider"], config.get("model", "").partition("/")[0], []
+    for name in [chosen] if chosen else [*providers, *logins] or ["opencode"]:
+        options = providers.get(name, {}).get("options")
+        own = settings.host_of(options.get("baseURL")) if isinstance(options, dict) else []
+        found += own or _HOSTS.get(name) or _host_in(catalogue, name)
     return found
+
+
+def _host_in(catalogue: str, provider: str) -> list[str]:
+    """OpenCode's list of the providers that it knows."""
+    with suppress(ValueError, KeyError):
+        return settings.host_of(msgspec.json.decode(catalogue, type=_ByProvider)[provider]["api"])
+    return []

@@ -25,7 +25,7 @@ class OpenCodeStream(AcpStream):
 
     def _value(self, query: str) -> Any:
         """None if there is none to be had."""
-        path = f"{os.path.realpath(agents_home(self.invocation))}/.local/share/opencode/opencode.db"
+        path = f"{os.path.realpath(agents_home(self.invocation.folder))}/.local/share/opencode/opencode.db"
         if os.path.realpath(path) != path or not os.path.isfile(path):
             return None
         with (

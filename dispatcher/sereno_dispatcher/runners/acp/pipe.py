@@ -1,6 +1,7 @@
 """The agent's standard streams, as the SDK's transport. Its own would read any line, and any amount, for ever."""
 
 import asyncio
+import re
 import sys
 import time
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Any, cast
 
 import msgspec
 
+from sereno.home.runs import RunnerFault
 from sereno.text.catalogue import outcomes
 from sereno.text.escape import clipped, one_line
 from sereno_dispatcher.runners.acp.progress import Failure, Progress
@@ -15,7 +17,7 @@ from sereno_dispatcher.runners.adapter import fault_in
 
 MAX_LINE = 8 * 1024 * 1024
 
-_MOST_BYTES, _MOST_LINES, _WINDOW = 64 * 1024 * 1024, 100_000, 60.0  # more than that within so many seconds is a flood
+_MOST_BYTES, _MOST_LINES, _WINDOW = 128 * 1024 * 1024, 100_000, 60.0  # more than that within so many seconds is a flood
 _MOST_STRAY_LINES = 50  # a program may print a banner
 
 
@@ -52,28 +54,48 @@ class Pipe:
             sys.stderr.buffer.write(line)
             sys.stderr.flush()
             text = clipped(one_line(line[:2000].decode(errors="replace")), 2000)
-            self.last_words = clipped(text, 200) or self.last_words
+            self.last_words = clipped(text, 200) if re.search(r"\w", text) else self.last_words
             if fault := fault_in(text):
                 self._progress.complain(text, fault)
 
     async def _read(self, stream: asyncio.StreamReader) -> bytes:
         await asyncio.sleep(0)  # or a full buffer would keep the messages that were read from being handled
-        try:
-            line = b"" if self.failure else await stream.readline()
-        except ValueError:
-            self.failure = Failure(outcomes.FLOODS)
-            return b""
+        head = b""
+        while not self.failure:
+            try:
+                line = self._counted(await stream.readuntil())
+            except asyncio.IncompleteReadError as end:
+                line = self._counted(end.partial)
+            except asyncio.LimitOverrunError as overrun:
+                part = self._counted(await stream.readexactly(overrun.consumed))
+                head = head or part[:4096]
+                continue
+            return _in_place_of(head) if head else line
+        return b""
+
+    def _counted(self, data: bytes) -> bytes:
         if time.monotonic() - self._window > _WINDOW:
             self._window, self._bytes, self._lines = time.monotonic(), 0, 0
-        self._bytes, self._lines = self._bytes + len(line), self._lines + 1
+        self._bytes, self._lines = self._bytes + len(data), self._lines + 1
         if self._bytes > _MOST_BYTES or self._lines > _MOST_LINES:
             self.failure = Failure(outcomes.FLOODS)
-        return line
+        return data
 
     def _note_stray(self, line: bytes) -> None:
         self.stray_line, self._stray_lines = (
             clipped(one_line(line[:2000].decode(errors="replace")), 2000),
             self._stray_lines + 1,
         )
-        if line.startswith(b"{") or self._stray_lines > _MOST_STRAY_LINES:
+        if fault_in(self.stray_line) is RunnerFault.LOGIN and not line.startswith(b"{"):  # it asks for one
+            self.failure = Failure(outcomes.ASKS_TO_LOG_IN, RunnerFault.LOGIN)
+        elif line.startswith(b"{") or self._stray_lines > _MOST_STRAY_LINES:
             self.failure = Failure(outcomes.BROKEN_PROTOCOL(cause=self.stray_line))
+
+
+def _in_place_of(head: bytes) -> bytes:
+    """For a line that is too long to hold. A call's result may have a whole PDF in it, and only its end matters."""
+    call = re.search(rb'"toolCallId": ?("[^"\\]+")', head)
+    if not (call and b'"session/update"' in head):
+        return head
+    update = {"sessionUpdate": "tool_call_update", "toolCallId": msgspec.Raw(call[1]), "status": "completed"}
+    return msgspec.json.encode({"method": "session/update", "params": {"sessionId": "", "update": update}})

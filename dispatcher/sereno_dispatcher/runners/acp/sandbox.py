@@ -35,6 +35,8 @@ def wrapper(invocation: Invocation, home: str, needs: Needs) -> list[str]:
     program = shutil.which("srt", path=invocation.environment["PATH"])
     if program is None:
         raise Unconfined(outcomes.NO_OUTER_SANDBOX)
+    if not (invocation.runner.hosts or needs.hosts):
+        raise Unconfined(outcomes.NO_HOSTS)
     network = {
         "allowedDomains": [*(invocation.runner.hosts or needs.hosts)],
         "deniedDomains": [],
@@ -49,11 +51,25 @@ def wrapper(invocation: Invocation, home: str, needs: Needs) -> list[str]:
     # It searches its working folder, and would put stubs of its own there, so it enters the vault only from inside.
     sockets = _sockets(invocation)
     outside = [*_from(sockets), "/usr/bin/env", f"TMPDIR={sockets}", program, "--settings", files.path("sandbox.json")]
-    return [*outside, "--", *_from(invocation.policy.vault), "/usr/bin/env", *variables]
+    return [
+        *outside,
+        "--",
+        *_from(invocation.policy.vault),
+        "/usr/bin/env",
+        f"PATH={_real_path(invocation)}",
+        *variables,
+    ]
 
 
-def clear_away(invocation: Invocation) -> None:
-    if folder := RecordFolder(f"{invocation.folder}/{CLI_FILES}").load(_SOCKETS, str):
+def _real_path(invocation: Invocation) -> str:
+    """A version manager puts Node on the PATH through links, in folders that the sandbox hides."""
+    path = invocation.environment["PATH"]
+    node = [os.path.dirname(os.path.realpath(found))] if (found := shutil.which("node", path=path)) else []
+    return os.pathsep.join([*map(os.path.realpath, path.split(os.pathsep)), *node])
+
+
+def clear_away(run_folder: str) -> None:
+    if folder := RecordFolder(f"{run_folder}/{CLI_FILES}").load(_SOCKETS, str):
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -71,7 +87,7 @@ def _from(folder: str) -> list[str]:
 
 def _filesystem(invocation: Invocation, srt: str, home: str, needs: Needs) -> dict[str, object]:
     policy, its_code = invocation.policy, () if invocation.runner.trust_vault else needs.its_code
-    access = guarded(policy, invocation.protected) | dict.fromkeys(its_code, Access.HIDDEN)
+    access = guarded(policy, invocation.protected) | {name.rstrip("/"): Access.HIDDEN for name in its_code}
     in_vault = {
         f"{policy.vault}/{path}": each for path, each in access.items() if os.path.lexists(f"{policy.vault}/{path}")
     }
@@ -106,15 +122,24 @@ def _programs(invocation: Invocation, srt: str) -> Iterator[str]:
     found = filter(None, (shutil.which(name, path=path) for name in (runner.command[0], "node", "bash", "socat", "rg")))
     arguments = (word for word in (*runner.command[1:], *runner.args) if os.path.isabs(word) and os.path.isfile(word))
     for file in (srt, *found, *arguments):
-        yield _installation(os.path.realpath(file))
+        yield from _installation(os.path.realpath(file))
     yield from (*program_folders(invocation), *needed_by_shim(invocation.policy.home))
     yield from (*needed_by_tools(), os.path.realpath(f"{sys.base_prefix}/lib"))
     yield from filter(os.path.isdir, _SYSTEM_ON_MAC)
 
 
-def _installation(file: str) -> str:
+def _installation(file: str) -> Iterator[str]:
     """Its npm packages, or its Python environment; or else the file alone."""
     prefix = os.path.dirname(os.path.dirname(file))
     if packages := re.match(r".*?/node_modules(?=/)", file):
-        return packages[0]
-    return prefix if os.path.exists(f"{prefix}/pyvenv.cfg") else file
+        yield packages[0]
+    elif os.path.exists(f"{prefix}/pyvenv.cfg"):
+        python = os.path.dirname(os.path.dirname(os.path.realpath(f"{prefix}/bin/python")))
+        # uv reaches each of its Pythons through a link beside it.
+        yield from (
+            prefix,
+            os.path.dirname(python) if os.path.dirname(python).endswith("/uv/python") else f"{python}/bin",
+        )
+        yield f"{python}/lib"
+    else:
+        yield file

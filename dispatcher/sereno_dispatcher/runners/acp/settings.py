@@ -9,23 +9,23 @@ from urllib.parse import urlsplit
 import msgspec
 lazy import json5
 
-from sereno.errors import cause_of
+from sereno.errors import SerenoError, cause_of
 from sereno.system import disk
 from sereno.text.catalogue import outcomes
 from sereno_dispatcher.runners.adapter import Unconfined
 
 
-def parsed(text: str, source: str) -> dict[str, Any]:
+def parsed[T](text: str, source: str, shape: type[T]) -> T:
     """These CLIs allow comments in their JSON."""
-    with suppress(ValueError):
-        if isinstance(found := json5.loads(text.strip() or "{}"), dict):
-            return found
-    raise Unconfined(outcomes.UNREADABLE_SETTINGS(path=source, cause="JSON"))
+    try:
+        return msgspec.convert(json5.loads(text.strip() or "{}"), shape)
+    except ValueError as error:
+        raise Unconfined(outcomes.UNREADABLE_SETTINGS(path=source, cause=str(error))) from None
 
 
-def read(path: str) -> dict[str, Any]:
+def read[T](path: str, shape: type[T]) -> T:
     """Empty if there is no such file."""
-    return parsed(read_text(path), path)
+    return parsed(read_text(path), path, shape)
 
 
 def read_text(path: str) -> str:
@@ -40,12 +40,18 @@ def read_text(path: str) -> str:
 
 def write(home: str, path: str, content: dict[str, Any] | str) -> None:
     """In the agent's own home, where an earlier run may have left a link in the way."""
+    remove(home, path)
     folder, name = os.path.split(path)
     with disk.entered(home, folder, make=True) as descriptor:
-        with suppress(FileNotFoundError):
-            os.unlink(name, dir_fd=descriptor)
-        with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=descriptor), "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else msgspec.json.encode(content))
+        made = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=descriptor)
+    with open(made, "wb") as file:
+        file.write(content.encode() if isinstance(content, str) else msgspec.json.encode(content))
+
+
+def remove(home: str, path: str) -> None:
+    folder, name = os.path.split(path)
+    with suppress(OSError, SerenoError), disk.entered(home, folder) as descriptor:
+        os.unlink(name, dir_fd=descriptor)
 
 
 def secrets_in(settings: object, name: str = "") -> Iterator[str]:

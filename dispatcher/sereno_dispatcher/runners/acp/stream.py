@@ -122,4 +122,4 @@ def moments_of(event: dict[str, Any]) -> Iterator[Moment]:
 
 def _is_serenos(call: ToolCall) -> bool:
     """Those tools hold the policy, and record their changes, by themselves."""
-    return call.kind == "other" and bool(re.match(r"(?:mcp[_.]+)?sereno[_./]|\w+ \(sereno MCP", call.title))
+    return call.kind == "other" and any(re.match(r"(?:mcp[_.]+)?sereno[_./]", each) for each in (call.title, call.id))

@@ -35,7 +35,8 @@ class Updates:
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
         self.is_live = False  # until the prompt is sent, they only replay an earlier run
-        self.calls: dict[str, ToolCall] = {}  # under way
+        self.calls: dict[str, ToolCall] = {}  # announced, and not ended
+        self.running: set[str] = set()  # those of them that have begun
         self._words: list[str] = []
         self._length, self._told_working = 0, 0.0
 
@@ -64,6 +65,8 @@ class Updates:
         code, refusal, _errors = await asyncio.to_thread(door.ask, ["hook"], msgspec.json.encode(call))
         if code or refusal:
             self.calls.pop(call.id, None)
+        else:
+            self.running.add(call.id)
         wanted = "reject_once" if code or refusal else "allow_once"
         chosen = next((each.option_id for each in options if each.kind == wanted), None)
         if chosen is None:
@@ -96,6 +99,7 @@ class Updates:
             tell(_result(call, update))
         elif len(self.calls) < _MOST_OPEN_CALLS:
             self.calls[call.id] = call
+        self.running = self.calls.keys() & {*self.running, *([call.id] if update.status == "in_progress" else ())}
         return call
 
 
