@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 
 from sereno.board.card import Card
 from sereno.board.phases import Phase
@@ -13,7 +14,7 @@ from sereno.board.write_limit import WriteLimit
 from sereno.errors import BoardUnavailable, HistoryUnavailable, SerenoError, explain
 from sereno.home.watched import Watched
 from sereno.operations.pause import follow_note
-from sereno.rules.readiness import in_turn, why_waiting
+from sereno.rules.readiness import why_waiting
 from sereno.rules.waits import Wait
 from sereno.service.loop import ServiceContext, Wakeup, serve
 from sereno.text import times
@@ -32,6 +33,7 @@ from sereno_dispatcher.run.monitor import ExitWaiter
 from sereno_dispatcher.run.start import start_run
 from sereno_dispatcher.runners.door_programs import provide_sereno
 from sereno_dispatcher.schedules import slots, triggers
+from sereno_dispatcher.turns import Queue
 from sereno_dispatcher.undoing import Undoing
 
 _ARCHIVING_SLICE, _MOST_ARCHIVED = 1.0, 2000  # seconds and cards, in one pass
@@ -50,6 +52,7 @@ class Dispatcher:
         self.fork_server = fork_server or ForkServer()
         self._state: BoardState | None = None
         self._changed: set[str] = set()
+        self._queue = Queue()
         self._due = math.inf
         self._pruned = ""
         self._archived, self._started = 0.0, context.clock()
@@ -115,6 +118,7 @@ class Dispatcher:
                 self._changed.add(card.path)
                 if not (change.old and change.new and change.old.version == change.new.version):
                     self._remarks.errors.pop(card.path, None)
+        self._queue.follow(changes, self.state)
         manual_edits.note_departures(changes, self.state)
 
     def oversee(self, thorough: bool = True) -> None:
@@ -196,18 +200,25 @@ class Dispatcher:
         """With every worker busy, only a card that has changed can need anything before the next sweep."""
         state, changed = self.state, {card.path: card for card in self._changed_cards()}
         self._changed = set()
-        if thorough or self._has_room():
-            queue = in_turn(state)
-            if any(pause.strikes > 1 for pause in state.pauses.values()):
-                # The fault may be one card's own, so those that have met it go last.
-                queue.sort(key=lambda card: card.claims > 0 and state.phase(card) is Phase.WAITING)
-        else:
-            queue = [card for card in changed.values() if card.column is Column.PENDING]
-        queue += [card for card in state.index.in_column(Column.RUNNING) if manual_edits.is_answered_copy(card, state)]
-        for card in queue:
-            if (thorough or card.path in changed or self._has_room()) and state.index.open.get(card.path) is card:
-                with self._isolated(card.path):
-                    self._attend(card)
+        if thorough:
+            self._queue.refill(state)
+        in_turn: Iterable[Card] = self._queue.cards(state)
+        if any(pause.strikes > 1 for pause in state.pauses.values()):
+            # The fault may be one card's own, so those that have met it go last.
+            in_turn = sorted(in_turn, key=lambda card: card.claims > 0 and state.phase(card) is Phase.WAITING)
+        for card in takewhile(lambda _: thorough or self._has_room(), in_turn):
+            changed.pop(card.path, None)
+            self._attend_alone(card)
+        for card in (each for each in changed.values() if each.column is Column.PENDING):
+            self._attend_alone(card)
+        for card in state.index.in_column(Column.RUNNING):
+            if manual_edits.is_answered_copy(card, state):
+                self._attend_alone(card)
+
+    def _attend_alone(self, card: Card) -> None:
+        if self.state.index.open.get(card.path) is card:
+            with self._isolated(card.path):
+                self._attend(card)
 
     def _has_room(self) -> bool:
         return len(self.state.working) < self.limits.concurrency
@@ -224,6 +235,7 @@ class Dispatcher:
             self.look()
         elif hold.event is None:
             self._due = min(self._due, hold.until)
+            self._queue.note_hold(card, hold, state)
         elif self._has_come(state.settles_at(card)):
             with writer.locked():
                 if writer.is_current(card):

@@ -15,7 +15,7 @@ MEASURES = {
     measure.__name__: measure
     for measure in (
         *(races.pickup, races.drain, races.listing, races.speaking, races.recovery, races.idle),
-        *(solos.events, solos.taps, solos.endurance, solos.scale, solos.interfaces),
+        *(solos.events, solos.taps, solos.endurance, solos.queues, solos.scale, solos.interfaces),
         *(living.triggers, living.archive),
         *(saving.tools, saving.saving),  # last, since a child's peak memory starts from this process's
     )

@@ -8,13 +8,14 @@ import subprocess
 import time
 from contextlib import closing
 
+from bench.notes import write_notes
 from harness.world import SERENO, World, until
 from sereno.board import state_field
 from sereno.board.phases import Phase
 from sereno.board.state_field import State
 from sereno.text import times
 
-PEERS = {"hermes": "hermes-agent==0.19.0", "huey": "huey==3.6.1", "backlog": "backlog.md@1.52.0"}
+PEERS = {"hermes": "hermes-agent==0.19.0", "huey": "huey==3.6.3", "backlog": "backlog.md@1.52.0"}
 CLOSED = """\
 ---
 profile: worker
@@ -41,7 +42,8 @@ def install(folder):
         if name == "backlog" and not (folder / name).exists():
             subprocess.run(["npm", "install", "--silent", "--prefix", folder / name, package], check=True)
         elif not (folder / name).exists():
-            subprocess.run(["uv", "venv", "-q", folder / name], check=True)
+            python = ["--python", "3.13"] if name == "hermes" else []  # the newest that it allows
+            subprocess.run(["uv", "venv", "-q", *python, folder / name], check=True)
             subprocess.run(["uv", "pip", "install", "-q", "-p", folder / name, package], check=True)
 
 
@@ -94,6 +96,7 @@ class Contender:
 
 class Sereno(Contender):
     closing_command = 'echo work > "out-$SERENO_CARD.md"; exec sereno done "out-$SERENO_CARD.md"'
+    vault_size = 1000
 
     def __init__(self, root, peers):
         super().__init__(root, peers)
@@ -103,6 +106,7 @@ class Sereno(Contender):
             vault=str(self.world.vault), name="test", dispatcher=limits, runners={"sh": {"command": [str(self.worker)]}}
         )
         self.world.profile("worker")
+        self.notes = write_notes(self.world.vault, self.vault_size)
         self.listing = [SERENO, "list", "--all", "--json"]
 
     def seed(self, done, waiting=0):

@@ -5,10 +5,18 @@ import random
 import signal
 import subprocess
 import time
+from contextlib import closing
+from itertools import batched
 from statistics import median
 
 from bench.contenders import Backlog, Hermes, Huey, Sereno
+from harness.subscriber import Subscriber
 from harness.world import until
+from sereno.home.folder import Home
+from sereno.operations.add import add
+from sereno.operations.answer import Given, answer
+from sereno.text.catalogue.answers import BY_BUS
+from sereno.workspace.workspace import Workspace
 
 
 def milliseconds(action, times=11):
@@ -29,18 +37,48 @@ def megabytes(contender):
     return sum(process.memory_full_info().pss for process in contender.processes()) / 2**20
 
 
+def until_running(contender, submit, times=25):
+    samples, chance = [], random.Random(1)
+    for number in range(times):
+        time.sleep(chance.uniform(0.5, 1.5))
+        start = time.perf_counter()
+        submit(number)
+        assert contender.next_worker()
+        samples.append(time.perf_counter() - start)
+    return median(samples) * 1000
+
+
 def pickup(enter):
-    for kind in (Sereno, Hermes, Huey):
-        contender, samples, chance = enter(kind), [], random.Random(1)
-        contender.seed(2000)
-        contender.start()
-        for _ in range(25):
-            time.sleep(chance.uniform(0.5, 1.5))
-            start = time.perf_counter()
-            contender.submit()
-            assert contender.next_worker()
-            samples.append(time.perf_counter() - start)
-        yield "Submit to running, p50 (ms)", kind, median(samples) * 1000
+    sereno = enter(Sereno)
+    sereno.seed(2000)
+    sereno.world.configure(broker={"accept_commands": True})
+    sereno.start()
+    yield from ((f"{way}, to running (ms)", Sereno, figure) for way, figure in _ways_in(sereno))
+    for kind in (Hermes, Huey):
+        peer = enter(kind)
+        peer.seed(2000)
+        peer.start()
+        yield "`add`, to running (ms)", kind, until_running(peer, lambda _, peer=peer: peer.submit())
+
+
+def _ways_in(sereno):
+    """`add` and the answer are called as a peer's library is: from a process that is already running."""
+    world, workspace = sereno.world, Workspace.open(Home(str(sereno.world.home)))
+    yield "`add`", until_running(sereno, lambda n: add(workspace, f"Added {n}"))
+    with closing(Subscriber(world.sereno("bus").stdout, "response/+").ready()) as tool:
+        yield "A bus request", until_running(sereno, lambda n: tool.publish("request/add", {"title": f"Asked {n}"}))
+    yield "The whole command `sereno add`", until_running(sereno, lambda n: world.start("add", f"Typed {n}"))
+    yield "A dropped file", until_running(sereno, lambda _: sereno.submit())
+    until(sereno.is_drained)
+    sereno.use("exec sereno block 'Which one?'")
+    cards = [(add(workspace, f"Asking {number}").id, sereno.next_worker())[0] for number in range(25)]
+    yield "An answer", until_running(sereno, lambda n: answer(workspace, cards[n], Given("That one", BY_BUS)))
+    sereno.use(f"sleep 0.5; (\n{sereno.closing_command}\n); date +%s.%N > {sereno.root}/ended")
+    for number in reversed(range(26)):
+        world.card(f"Link {number}", f'after: "[[Link {number - 1}]]"' * bool(number), age=60)
+    sereno.next_worker()
+    gaps = [sereno.next_worker() and time.time() - float((sereno.root / "ended").read_text()) for _ in range(25)]
+    yield "The end of the card before", median(gaps) * 1000
 
 
 def drain(enter):
@@ -69,30 +107,22 @@ def listing(enter):
 
 
 def speaking(enter):
-    sereno = enter(Sereno)
-    sereno.seed(10_000)
-    for number in range(22):
-        sereno.world.card(f"Mine {number}", "agent: me", column="running")
-    (sereno.world.vault / "out.md").write_text("work")
-    yield "Log a line (ms)", Sereno, milliseconds(lambda n: call(sereno, "sereno", "log", "--card", "Mine 0", "hi"), 21)
-    yield (
-        "Close a card (ms)",
-        Sereno,
-        milliseconds(lambda n: call(sereno, "sereno", "done", "--card", f"Mine {n}", "out.md"), 21),
-    )
-    hermes = enter(Hermes)
-    hermes.seed(0, 22)
-    tasks = hermes.ask("select group_concat(id) from tasks").split(",")
-    yield (
-        "Log a line (ms)",
-        Hermes,
-        milliseconds(lambda n: call(hermes, "hermes", "kanban", "comment", tasks[0], "hi"), 21),
-    )
-    yield (
-        "Close a card (ms)",
-        Hermes,
-        milliseconds(lambda n: call(hermes, "hermes", "kanban", "complete", tasks[n]), 21),
-    )
+    """The whole command, as an agent calls it inside its run."""
+    for kind, log, close in (
+        (Sereno, "sereno log hi", 'sereno done "out-$SERENO_CARD.md"'),
+        (Hermes, 'hermes kanban comment "$HERMES_KANBAN_TASK" hi', 'hermes kanban complete "$HERMES_KANBAN_TASK"'),
+    ):
+        contender = enter(kind)
+        contender.start()
+        stamp = f"date +%s.%N >> {contender.root}/stamps"
+        contender.use(f'echo work > "out-$SERENO_CARD.md"; {stamp}; {log}; {stamp}; {close}; {stamp}')
+        for number in range(1, 22):
+            contender.submit()
+            until(lambda c=contender, n=number: len((c.root / "stamps").read_text().split()) == 3 * n)
+            time.sleep(0.3)
+        stamps = list(batched(map(float, (contender.root / "stamps").read_text().split()), 3, strict=True))
+        yield "A run's `log` (ms)", kind, median(logged - began for began, logged, _ in stamps) * 1000
+        yield "A run's `done` (ms)", kind, median(closed - logged for _, logged, closed in stamps) * 1000
 
 
 def recovery(enter):

@@ -5,12 +5,12 @@ import random
 import sys
 import time
 from contextlib import suppress
-from itertools import accumulate
 from statistics import median
 
 import psutil
 
 from bench.contenders import Sereno
+from bench.notes import write_notes
 from bench.races import call, milliseconds
 from harness.recording import recorded
 from harness.world import until
@@ -18,19 +18,6 @@ from sereno.home.folder import Home
 from sereno.workspace.workspace import Workspace
 
 GIT = "Shadow git"
-
-
-def write_notes(vault, count, per_folder=100):
-    """Each has its own text of about 3 KB, from 20,000 words that are as unevenly used as a language's."""
-    chance = random.Random(1)
-    words = ["".join(chance.choices("etaoinshrdlucmfwyp", k=chance.randint(2, 9))) for _ in range(20_000)]
-    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
-    notes = [vault / f"Notes/{number // per_folder}/Note {number}.md" for number in range(count)]
-    for note in notes:
-        note.parent.mkdir(parents=True, exist_ok=True)
-        text = " ".join(chance.choices(words, cum_weights=weights, k=chance.randint(50, 900)))
-        note.write_text(f"{text}\n\nSee [[Note {chance.randrange(count)}]].\n")
-    return notes
 
 
 def megabytes_on_disk(*paths):

@@ -9,6 +9,7 @@ import time
 from contextlib import closing
 from statistics import median
 
+import psutil
 from mcp import Client, StdioServerParameters, stdio_client
 
 from bench.contenders import Sereno
@@ -17,6 +18,9 @@ from harness.ntfy import Ntfy
 from harness.phone import Phone
 from harness.subscriber import Subscriber
 from harness.world import SERENO, until
+
+# The quickest way to many runs.
+_CLOSE_BY_MOVING = 'sed -i "2i outputs: https://example.com/" "$SERENO_CARD_PATH"; mv "$SERENO_CARD_PATH" Board/done/'
 
 
 def events(enter):
@@ -67,9 +71,8 @@ def taps(enter):
 
 
 def endurance(enter):
-    """Its agent closes the card by moving it, as the quickest way to many runs."""
     sereno = enter(Sereno)
-    sereno.use(r"""sed -i "2i outputs: https://example.com/" "$SERENO_CARD_PATH"; mv "$SERENO_CARD_PATH" Board/done/""")
+    sereno.use(_CLOSE_BY_MOVING)
     sereno.start()
     for batch in range(1, 21):
         sereno.submit(500)
@@ -78,6 +81,28 @@ def endurance(enter):
         if batch in (2, 20):
             time.sleep(16)
             yield f"Memory after {batch * 500:,} runs, their cards kept in done (MB PSS)", Sereno, megabytes(sereno)
+
+
+def queues(enter):
+    """The dispatcher's own CPU for each run, with few cards waiting and with many."""
+    for shape, header in (("A chain", 'after: "[[Link {}]]"'), ("A heap", "")):
+        for size in (100, 2000):
+            sereno = enter(Sereno)
+            sereno.use(_CLOSE_BY_MOVING)
+            sereno.world.sereno("pause")
+            for number in range(size):
+                sereno.world.card(f"Link {number}", header.format(number - 1) * bool(number), age=60)
+            sereno.start()
+            time.sleep(2)
+            dispatcher = psutil.Process(sereno.world.pid("dispatcher"))
+            before = sum(dispatcher.cpu_times()[:2])
+            sereno.world.sereno("resume")
+            until(sereno.is_drained, 900)
+            yield (
+                f"{shape}: CPU for each run (ms)",
+                f"{size:,} cards",
+                (sum(dispatcher.cpu_times()[:2]) - before) / size * 1000,
+            )
 
 
 def scale(enter):
@@ -121,6 +146,9 @@ def _commands(sereno):
         "status",
         "check",
         "report",
+        "report --days 30",
+        "pause",
+        "resume",
         "doctor",
         "bus",
     ):
@@ -130,17 +158,24 @@ def _commands(sereno):
             ),
             5,
         )
-        yield f"`sereno {line.split()[0]}`", figure
+        yield f"`sereno {line.split(' Mine')[0].split(' --card')[0]}`", figure
 
 
 def _requests(sereno):
     with closing(Subscriber(sereno.world.sereno("bus").stdout, "response/+").ready()) as tool:
-        for verb, member in (("add", "title"), ("block", "card"), ("retry", "card")):
+        named, steps = lambda number: {"card": f"Asked {number}"}, ("block", "retry", "block")
+        for verb, request in (
+            ("add", lambda number: {"title": f"Asked {number}"}),
+            *((each, named) for each in steps),
+            ("answer", lambda number: named(number) | {"text": "because"}),
+            ("pause", lambda _: {}),
+            ("resume", lambda _: {}),
+        ):
             samples = []
             for number in range(9):
                 time.sleep(0.1)
                 start = time.monotonic()
-                assert tool.ask(verb, {member: f"Asked {number}"})["status"] == "ok"
+                assert tool.ask(verb, request(number))["status"] == "ok"
                 samples.append(tool.messages[-1][2] - start)
             yield f"bus `{verb}`", median(samples) * 1000
 

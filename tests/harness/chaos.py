@@ -37,12 +37,9 @@ def kind_of(process):
     words = " ".join(process.cmdline())
     if "SERENO_RUN" in process.environ():
         return "agent" if "agent.sh" in words else "command"
-    names = {"sereno-keeper": "keeper", "sereno-fork_ser": "forker", "mosquitto": "broker"}
-    names |= {f"sereno-{kind}"[:15]: kind for kind in KINDS}
-    started_afresh = {"supervisor": "up", "fork_server": "forker"} | {f"{kind}.service": kind for kind in KINDS}
-    return names.get(process.name()[:15]) or next(
-        (kind for word, kind in started_afresh.items() if word in words), None
-    )
+    names = {"fork_server": "forker", "mosquitto": "broker"}
+    names |= {name: kind for kind in KINDS for name in (f"sereno {kind}", f"{kind}.service")}
+    return next((kind for word, kind in names.items() if word in words), None)
 
 
 def text_of(number):

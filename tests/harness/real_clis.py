@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from shlex import quote
 
 import psutil
 import pytest
@@ -77,7 +78,7 @@ def shell(kind, command):
 def reads(kind, path):
     return {
         "claude": ("Read", {"file_path": str(path)}),
-        "codex": shell(kind, f"cat '{path}'"),
+        "codex": shell(kind, f"cat {quote(str(path))}"),
         "gemini": ("read_file", {"file_path": str(path)}),
         "opencode": ("read", {"filePath": str(path)}),
     }[kind]
@@ -86,7 +87,7 @@ def reads(kind, path):
 def writes(kind, path):
     return {
         "claude": ("Write", {"file_path": str(path), "content": "written\n"}),
-        "codex": shell(kind, f"mkdir -p '{path.parent}'; echo written > '{path}'"),
+        "codex": shell(kind, f"mkdir -p {quote(str(path.parent))}; echo written > {quote(str(path))}"),
         "gemini": ("write_file", {"file_path": str(path), "content": "written\n"}),
         "opencode": ("write", {"filePath": str(path), "content": "written\n"}),
     }[kind]

@@ -1,10 +1,13 @@
 """An agent that speaks the Agent Client Protocol, well or badly. The real CLIs are in `test_every_cli.py`."""
 
+import json
+import sys
 from contextlib import suppress
 
 import psutil
 import pytest
 
+from harness import acp_agent
 from harness.streams import as_acp_agent
 from harness.world import until
 from sereno.config.load import load_config
@@ -131,7 +134,7 @@ def test_a_result_too_long_to_hold_ends_its_call_and_no_more(world, night):
         ({"command": ["gemini", "--acp"]}, "gemini"),
         ({"command": ["gemini", "-p", "Do it."]}, "command"),
         ({"command": ["gemini"], "kind": "command"}, "command"),
-        ({"command": ["gemini"], "record": False}, "command"),
+        ({"command": ["gemini"], "args": ["--prompt=go"]}, "command"),
         ({"command": ["my-wrapper"]}, "command"),
     ],
 )
@@ -152,3 +155,13 @@ def test_settings_that_it_must_not_or_cannot_use_pause_its_runner(world, night, 
     world.save(world.root / path, text)
     assert run(world, night, "finish()", kind=kind).attempts == 0
     assert told in world.history().pauses.get("model").detail
+
+
+def test_a_token_that_opencode_renews_is_written_back_even_if_its_keeper_is_killed(world, night):
+    login = {"type": "oauth", "access": "a", "refresh": "old", "expires": 1}
+    owners = world.save(world.root / "user/.local/share/opencode/auth.json", json.dumps({"mock": login}))
+    renewed = json.dumps({"mock": login | {"refresh": "new", "expires": 2}})
+    script = f"open(os.environ['XDG_DATA_HOME'] + '/opencode/auth.json', 'w').write({renewed!r})"
+    script += "; import psutil; psutil.Process().parent().parent().kill(); freeze()"
+    run(world, night, script, kind="opencode", command=[sys.executable, acp_agent.__file__, script])
+    assert (json.loads(owners.read_text())["mock"]["refresh"], list(world.home.rglob("auth.json"))) == ("new", [])

@@ -204,7 +204,9 @@ def test_a_note_that_git_saves_again_after_its_time_is_up_does_not_pause_for_eve
 
 
 def test_the_owners_own_fields_and_words_are_no_slip(world):
-    world.save(world.board / "Pause.md", "---\npaused_by: Ana\ncause: holiday\n---\nPause: for the trip\n")
+    world.save(
+        world.board / "Pause.md", "---\npaused_by: Ana\ncause: holiday\n---\nPause: for the trip\n- until: 2020-01-01\n"
+    )
     assert world.json("check") == []
 
 

@@ -3,6 +3,8 @@
 import math
 import os
 import re
+import time
+from contextlib import suppress
 lazy from difflib import get_close_matches
 
 from msgspec import Struct
@@ -10,9 +12,10 @@ from msgspec import Struct
 from sereno.board.folders import Board
 from sereno.errors import Flaw, Flawed
 from sereno.notes import files, header
-from sereno.notes.fields import Fields
+from sereno.notes.fields import Fields, moment_in
 from sereno.text import times
 from sereno.text.catalogue import flaws
+from sereno.text.times import DAY
 from sereno.text.vocabulary import Answer, BoardNote, Language, Term, squash
 
 
@@ -59,11 +62,17 @@ def _slip(text: str, values: Fields[PauseField]) -> Flaw | None:
         means_until = re.search("until|hasta|^till$", key) or get_close_matches(key, until, cutoff=0.8)
         if means_until or (_is_yes(entry.value) and ("paus" in key or get_close_matches(key, paused, cutoff=0.8))):
             return Flaw(entry.line, flaws.SEEMS_TO_PAUSE(key=entry.key))
-    for found in re.compile(r"(?m)^\W{0,4}(\w+)\W{0,3}:[^\w\n]{0,9}(\w+)").finditer(text, header.read(text).body):
+    for found in re.compile(r"(?m)^\W{0,4}(\w+)\W{0,3}:[^\w\n]{0,9}(\w[\w-]*)").finditer(text, header.read(text).body):
         field = PauseField.read(found[1])
-        if field is PauseField.UNTIL or (field and _is_yes(found[2])):
+        if (field is PauseField.UNTIL and not _has_passed(found[2])) or (field and _is_yes(found[2])):
             return Flaw(text.count("\n", 0, found.start(1)) + 1, flaws.HEADER_NOT_FIRST)
     return None
+
+
+def _has_passed(word: str) -> bool:
+    with suppress(ValueError):
+        return moment_in(word) < time.time() - DAY
+    return False
 
 
 def _is_yes(value: object) -> bool:

@@ -1,5 +1,7 @@
 """Whoever chose a runner for a card chose what it may do, so its fallback may do no more."""
 
+import re
+
 from sereno.config.convert import WrongKey
 from sereno.config.schema import Runner
 from sereno.config.trust import is_within
@@ -45,8 +47,9 @@ def _covers(runner: Runner, rule: str, fallback: Runner) -> bool:
     is_alike = runner.kind == fallback.kind or fallback.abilities.in_outer_sandbox
     if not rule.startswith("Web"):
         return is_alike and rule in runner.allow
-    if rule.startswith("WebFetch") and not is_alike and runner.abilities.in_outer_sandbox:
-        return False
+    if rule.startswith("WebFetch") and not is_alike:  # to Codex it opens the whole network
+        is_harmless = re.fullmatch(fallback.abilities.harmless_rules, rule)
+        return bool(is_harmless) and "WebFetch" in runner.allow and not runner.abilities.in_outer_sandbox
     return rule in runner.allow or rule.partition("(")[0] in runner.allow
 
 

@@ -37,7 +37,9 @@ def _kind(name: str, runner: Runner, is_said: bool) -> str:
     if runner.is_model or name not in BUILT_IN:
         return runner.kind
     if KINDS[name].acp_word:
-        is_a_command = is_said or not runner.record or _WITHOUT_PROTOCOL & {*programs[1:], *runner.args}
+        is_a_command = is_said or any(
+            each.partition("=")[0] in _WITHOUT_PROTOCOL for each in (*runner.command, *runner.args)
+        )
         is_the_cli = not programs or (programs[0] in (name, f"{name}.js") and not is_a_command)
     else:
         is_the_cli = len(programs) <= 1 and all(program.startswith(name) for program in programs)

@@ -47,23 +47,34 @@ class Fork:
 
 type Process = Fork | subprocess.Popen[bytes]
 
-_loaded: set[Program] = set()
+_loaded: dict[Program, object] = {}  # with the version of each one's file
 
 
 def load(programs: Iterable[Program]) -> None:
     """From now on these start as forks. One that cannot be imported starts afresh, and says why itself."""
     for program in programs if sys.platform == "linux" else ():
         with suppress(Exception):
-            import_module(program)
-            _loaded.add(program)
+            _loaded[program] = _version(program)
     gc.collect()
     gc.freeze()  # or a child's collector would write to every page, and so copy it
     release_memory()
 
 
+def _version(program: Program) -> object:
+    status = os.stat(import_module(program).__file__ or "")
+    return status.st_ino, status.st_mtime_ns
+
+
+def _can_fork(program: Program) -> bool:
+    """After an upgrade, a fork would mix the old code with whatever it imports later."""
+    with suppress(OSError):
+        return program in _loaded and threading.active_count() == 1 and _loaded[program] == _version(program)
+    return False
+
+
 def start(program: Program, *arguments: str, streams: Mapping[int, int]) -> Process:
     """In a session of its own. `streams` has descriptors by their standard number; any other leads nowhere."""
-    if program not in _loaded or threading.active_count() > 1:
+    if not _can_fork(program):
         stdin, stdout, stderr = (streams.get(number, subprocess.DEVNULL) for number in range(3))
         command = spawn.python(program, *arguments)
         return subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=stderr, cwd="/", start_new_session=True)

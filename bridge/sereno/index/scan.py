@@ -61,7 +61,7 @@ class Index:
         return heapq.merge(*both, key=lambda copy: copy.id, reverse=True)
 
     def in_column(self, column: Column) -> list[Card]:
-        return list(self.done) if column is Column.DONE else [card for card in self.open if card.column is column]
+        return list(self.done) if column is Column.DONE else self.open.in_column(column)
 
     def load(self) -> None:
         """Read the whole board, taking from the cache each card whose file has not changed."""

@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Protocol
 
 from sereno.board.card import Card
+from sereno.text.vocabulary import Column
 
 
 class Cards(Protocol):
@@ -46,6 +47,7 @@ class CardTable:
     def __init__(self, cards: Collection[Card] = ()) -> None:
         self._by_path = {card.path: card for card in cards}
         self._by_key, self._by_name = _grouped(cards, "key"), _grouped(cards, "name")
+        self._by_column: dict[Column, dict[str, Card]] = {}  # for those columns that have been asked for
         self._by_schedule: dict[str, dict[str, Card]] = {}
         for card in cards:
             if "--" in card.id or (card.state and card.state.suffix):
@@ -61,7 +63,7 @@ class CardTable:
         return path in self._by_path
 
     def add(self, card: Card) -> None:
-        self._by_path[card.path] = card
+        self._by_path[card.path] = self._by_column.get(card.column, {})[card.path] = card
         self._by_key[card.key] = (*self.with_key(card.key), card)
         self._by_name[card.name] = (*self.named(card.name), card)
         self._add_origins(card)
@@ -74,6 +76,7 @@ class CardTable:
 
     def remove(self, card: Card) -> None:
         del self._by_path[card.path]
+        self._by_column.get(card.column, {}).pop(card.path, None)
         for table, key in ((self._by_key, card.key), (self._by_name, card.name), (self._by_name, card.former)):
             if others := tuple(each for each in table.pop(key, ()) if each.path != card.path):
                 table[key] = others
@@ -82,6 +85,11 @@ class CardTable:
 
     def get(self, path: str) -> Card | None:
         return self._by_path.get(path)
+
+    def in_column(self, column: Column) -> list[Card]:
+        if column not in self._by_column:
+            self._by_column[column] = {card.path: card for card in self if card.column is column}
+        return list(self._by_column[column].values())
 
     def with_key(self, key: str) -> tuple[Card, ...]:
         return self._by_key.get(key, ())

@@ -1,5 +1,7 @@
 """Why does this card wait? The dispatcher, the watchdog and the commands all ask here, which asks each rule in turn."""
 
+from typing import NamedTuple
+
 from sereno.board.card import Card
 from sereno.board.phases import IN_RUN, Phase
 from sereno.board.profiles import Profile, Unroutable
@@ -21,12 +23,21 @@ lazy from sereno.schedule.timetable import Unreadable
 _RANK = {priority: rank for rank, priority in enumerate(Priority)}
 
 
+class Turn(NamedTuple):
+    """Cards go by priority, then oldest first."""
+
+    rank: int
+    since: float
+    modified: float
+    path: str
+
+
+def turn_of(card: Card, state: BoardState) -> Turn:
+    return Turn(_RANK[card.priority], state.ages.since(card), card.modified, card.path)
+
+
 def in_turn(state: BoardState) -> list[Card]:
-    """The pending cards by priority, then oldest first."""
-    since = state.ages.since
-    return sorted(
-        state.index.in_column(Column.PENDING), key=lambda c: (_RANK[c.priority], since(c), c.modified, c.path)
-    )
+    return sorted(state.index.in_column(Column.PENDING), key=lambda card: turn_of(card, state))
 
 
 def why_waiting(card: Card, state: BoardState, *, outside: bool = False) -> Hold | None:

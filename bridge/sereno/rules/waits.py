@@ -129,12 +129,14 @@ def for_others(card: Card, dependencies: Dependencies, is_finished: Callable[[Ca
             name, others = target(need.link), dependencies.index.open
             suggestion = did_you_mean(name, (each.title for each in others)) if len(others) <= 200 else ""
             return Hold(Wait.INVALID, waits.NO_SUCH_CARD(name=name, suggestion=suggestion))
-    if card.path in dependencies.circular:
+    # Following every chain on the board takes long, and no chain that is stuck leads through a card in done.
+    is_in_chain = any(need.schedule or (need.card and need.card.column is not Column.DONE) for need in needs)
+    if is_in_chain and card.path in dependencies.circular:
         return Hold(Wait.INVALID, waits.CYCLE)
     for need in needs:
         if need.card and need.card.result is Result.CANCELLED and is_finished(need.card):
             return Hold(Wait.DISPATCHER, waits.AFTER_CANCELLED(title=need.card.title), event=Event.BLOCKED)
-    wait = Wait.AFTER_BLOCKED if card.path in dependencies.behind_blocked else Wait.AFTER
+    wait = Wait.AFTER_BLOCKED if is_in_chain and card.path in dependencies.behind_blocked else Wait.AFTER
     for need in needs:
         if need.card is None:
             return Hold(wait, waits.FOR_COPY(title=target(need.link)))

@@ -28,7 +28,7 @@ from sereno.home.log import open_log
 from sereno.home.spawn import SUPERVISED
 from sereno.system.machine import boot_id, release_memory
 from sereno.text.message import Text, worded
-from sereno.text.times import Now, system_zone, zoned
+from sereno.text.times import Now, zoned
 
 
 class _Place(Struct):
@@ -115,6 +115,12 @@ def serve(name: str, build: Callable[[ServiceContext], Service]) -> None:
         sys.exit(f"Error: {explain(error)}")
 
 
+def _zone() -> object:
+    """As the system has it now. A laptop that travels changes it under a running service."""
+    time.tzset()
+    return time.tzname, time.timezone
+
+
 class Loop:
     def __init__(self, context: ServiceContext, service: Service) -> None:
         self.context, self.service = context, service
@@ -122,7 +128,7 @@ class Loop:
         self.presence = context.topics.service(context.name)
         self.speaks = not context.config.is_sentinel
         self.stopping = self.rung = False
-        self.config_seen, self.zone = -1, system_zone()
+        self.config_seen, self.zone = -1, _zone()
         last = heartbeats.read(context.home, context.name)
         self.beat = Beat(os.getpid(), boot_id(), last.good if last and last.boot == boot_id() else None, -math.inf)
 
@@ -146,12 +152,13 @@ class Loop:
                 sweep_due, self.rung = now.awake + self.every, False
             due = now.awake + self._pass(now, Wakeup(arrivals, sweep))
             if sweep:
-                reconfigured = self._reconfigured() or system_zone() != self.zone
+                reconfigured = self._reconfigured() or _zone() != self.zone
                 release_memory()
             time.sleep(self.service.rest)
         self.service.close()
         context.bus.close(will)
-        if reconfigured:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # or one that came now would be forgotten
+        if reconfigured and not self.stopping:
             os.execv(sys.executable, sys.orig_argv)
 
     def _on_signal(self, number: int, _frame: object) -> None:

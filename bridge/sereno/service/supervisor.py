@@ -22,7 +22,8 @@ from sereno.home.log import Follower, open_log, todays_file
 from sereno.home.spawn import Program
 from sereno.system import disk
 from sereno.system.backoff import backoff
-from sereno.text.times import Now, system_zone
+from sereno.system.machine import name_process
+from sereno.text.times import Now
 
 MAX_BACKOFF = 30.0
 _GLANCE, _IDLE_GLANCE = 0.1, 1.0
@@ -85,7 +86,6 @@ def _spawn(home: Home, program: Program) -> forks.Process:
     except OSError:
         errors = os.open(os.devnull, os.O_WRONLY)
     with open(errors, "wb"):
-        os.environ.update(spawn.environment(home))
         return forks.start(program, spawn.SUPERVISED, streams={2: errors})
 
 
@@ -102,6 +102,7 @@ def stop_everything(home: Home, known: dict[str, Child]) -> None:
     children = {name: known.get(name) or Child(home, name) for name in SERVICES}
     _stop([children[name] for name in ("watchdog", "notifier", "dispatcher")])
     if home.names("live"):
+        os.environ.update(spawn.environment(home))
         _spawn(home, Program.SHUTDOWN).wait()
     _stop([children["watcher"]])
     _stop([children["broker"]])
@@ -112,7 +113,7 @@ class Supervisor:
         self.home, self.config = home, config
         self.log, self.follower = open_log(home, "up"), Follower(home)
         self.children = {name: Child(home, name) for name in config.services}
-        self.broker, self.zone = self._broker(), system_zone()
+        self.broker = self._broker()
         self.signals: SimpleQueue[int] = SimpleQueue()
 
     def run(self) -> None:
@@ -183,22 +184,12 @@ class Supervisor:
             if child.is_frozen(self._limit):
                 self.log.info(f"{child.name} is frozen; killing it")
                 child.send(signal.SIGKILL)
-        before, self.config = (self.config, self.zone), load_config(self.home)
-        self.zone = system_zone()
+        self.config = load_config(self.home)
         if self._broker() != self.broker:
             self.log.info("the broker has changed; starting the services again")
             _stop(list(self.children.values()))
             self.children = {name: Child(self.home, name) for name in self.config.services}
             self.broker = self._broker()
-        elif (self.config, self.zone) != before:
-            self._fork_afresh()
-
-    def _fork_afresh(self) -> None:
-        """On a new config each service starts itself again, which needs no parent but shares no memory."""
-        for name in (each for each in LOOPS if each in self.children and sys.platform == "linux"):
-            _stop([self.children[name]])
-            self.children[name] = Child(self.home, name)
-            self.children[name].keep_alive(self.log)
 
     def _show(self) -> bool:
         """Returns whether there was anything new."""
@@ -211,5 +202,6 @@ class Supervisor:
 
 
 if __name__ == "__main__":
+    name_process("up")  # before the environment changes, by which the library finds the command line
     found_home = Home.find()
     Supervisor(found_home, load_config(found_home, or_last_good=True)).run()

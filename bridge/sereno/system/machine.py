@@ -5,6 +5,8 @@ import sys
 from contextlib import suppress
 from functools import cache
 
+lazy from setproctitle import setproctitle
+
 lazy from sereno.system.libc import host_uuid, libc, sysctl
 
 
@@ -35,6 +37,7 @@ def release_memory() -> None:
 
 
 def name_process(role: str) -> None:
-    """For `top` and `pgrep`, since a fork has its parent's command line. Linux keeps 15 bytes."""
-    with suppress(OSError), open("/proc/self/comm", "w") as file:
-        file.write(f"sereno-{role}")
+    """For `ps` and `pgrep`, since a fork has its parent's command line. On macOS the library starts threads."""
+    if sys.platform == "linux":
+        os.environ["SPT_NOENV"] = "1"  # or it would take the environment's room
+        setproctitle(f"sereno {role}")

@@ -148,9 +148,3 @@ def covered(spans: Iterable[Span], start: float, end: float) -> float:
         total += max(0.0, min(last, end) - max(first, start))
         start = max(start, last)
     return total
-
-
-def system_zone() -> object:
-    """As the system has it now. A laptop that travels changes it under a running service."""
-    time.tzset()
-    return time.tzname, time.timezone

@@ -33,7 +33,7 @@ from sereno_dispatcher.keeper.door import Door
 from sereno_dispatcher.keeper.fork_client import Launch
 from sereno_dispatcher.keeper.saving import save_vault
 from sereno_dispatcher.keeper.transcript import STDERR, STDOUT, Transcript
-from sereno_dispatcher.runners.adapter import Invocation, Start, Stream
+from sereno_dispatcher.runners.adapter import Start, Stream
 from sereno_dispatcher.runners.kinds import ADAPTERS, clear_away
 lazy from sereno_dispatcher.keeper import kill, printed_answer
 lazy from sereno_dispatcher.keeper.kill import Descendants
@@ -81,7 +81,6 @@ class Keeper:
     def __init__(self, run: Run, launch: Launch) -> None:
         self.run, self.job, self.launch = run, run.job, launch
         self.runner, self.workspace = launch.config.runners[run.job.runner], _workspace_for(run, launch)
-        self.invocation: Invocation | None = None
         self.stream: Stream | None = None
         self.began = time.monotonic()  # stands still during sleep
         self.pipes: dict[int, int] = {}
@@ -103,9 +102,6 @@ class Keeper:
             exit = Exit(cause=stop.cause, before_start=True)
         except _Unstartable as trouble:
             exit = Exit(cause=Cause.UNSTARTABLE, last_words=trouble.text, fault=trouble.fault)
-        if self.invocation:
-            with suppress(SerenoError, OSError):
-                ADAPTERS[self.job.kind].tidy_up(self.invocation)
         if self.workspace.recorder and self.run.has(runs.SAVED):
             with suppress(SerenoError, OSError):  # the card is told, and the dispatcher tries again
                 self.workspace.recorder.finish()
@@ -115,7 +111,7 @@ class Keeper:
     def _prepare(self) -> Start:
         adapter, redact = ADAPTERS[self.job.kind], self.workspace.redact
         with _blamed_on(RunnerFault.STORE):
-            self.invocation = invocation = save_vault(self.workspace, self.run, self.launch, self._give_up_if_asked)
+            invocation = save_vault(self.workspace, self.run, self.launch, self._give_up_if_asked)
             self.door = Door(self.run.path(runs.DOOR))
         with _blamed_on(RunnerFault.SANDBOX):
             start = adapter.prepare(invocation)

@@ -236,7 +236,7 @@ def _remarks(facts: Facts, outcome: Outcome, workspace: Workspace) -> Iterator[M
     job, report, exit = facts.job, facts.report, facts.exit
     if outcome.hint:
         yield outcome.hint
-    if exit.printed_note and not facts.spoke:
+    if exit.printed_note and not (facts.spoke or outcome.hint):
         yield outcomes.KEPT_IN(note=link(exit.printed_note.removesuffix(".md")))
     if exit.not_kept and not facts.answers_in_print:
         yield outcomes.NOT_KEPT(cause=exit.not_kept)

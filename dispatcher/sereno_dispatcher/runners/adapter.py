@@ -175,11 +175,8 @@ class Adapter(ABC):
         """What `doctor` should say of it, beyond the policy."""
         return ""
 
-    def tidy_up(self, invocation: Invocation) -> None:  # noqa: B027
-        """Once the agent is dead."""
-
     def clear_away(self, folder: str) -> None:  # noqa: B027
-        """After that, and also after a kill: what it has made outside the run's folder."""
+        """Once the agent is dead: what it has made outside the run's folder."""
 
     @abstractmethod
     def stream(self, invocation: Invocation, redact: Callable[[str], str]) -> Stream | None:

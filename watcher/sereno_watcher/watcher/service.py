@@ -38,6 +38,7 @@ class Watcher:
         self.context, self.topics = context, context.topics
         self.workspace = Workspace(context.home, context.config, context.clock)
         self.saves = Saves(self.workspace.board, context.wake)
+        self.own_writes = own_writes.Listener(context.home, self.saves.told_of)
         self.folders, self.now_note = WatchedFolders(self.workspace), NowNote(self.workspace)
         self.requests = Requests(context, self.workspace, self._summary_after_request)
         self.mirror = Mirror(context.bus, self._retained)
@@ -63,6 +64,7 @@ class Watcher:
         self.mirror.audit(wakeup.messages(self.topics.card("+")))
         self.requests.step(wakeup)
         if wakeup.sweep or self.saves.has_died:
+            self.own_writes.ensure()
             self.folders.refresh()
             self.saves.ensure(self.folders.folders)
         heard = self.saves.take()
@@ -104,6 +106,7 @@ class Watcher:
 
     def close(self) -> None:
         self.saves.close()
+        self.own_writes.close()
 
     def _touch(self, cards: Iterable[Card]) -> None:
         self.mirror.touch(self.topics.card(card.key) for card in cards)
@@ -198,12 +201,7 @@ def _lines_known(old: Card | None, new: Card) -> int:
 
 
 def main() -> None:
-    def build(context: ServiceContext) -> Watcher:
-        watcher = Watcher(context)
-        own_writes.listen(context.home, watcher.saves.told_of)
-        return watcher
-
-    serve("watcher", build)
+    serve("watcher", Watcher)
 
 
 if __name__ == "__main__":

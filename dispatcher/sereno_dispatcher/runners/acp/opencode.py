@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from sereno.errors import Flawed
-from sereno.home.folder import write_file
+from sereno.errors import Flawed, SerenoError
+from sereno.home.folder import RecordFolder, write_file
+from sereno.home.runs import CLI_FILES
 from sereno.notes.files import read_text
 from sereno_dispatcher.runners.acp import settings
 from sereno_dispatcher.runners.acp.adapter import Acp, Setup, agents_home
@@ -18,6 +19,7 @@ from sereno_dispatcher.runners.acp.sandbox import Needs
 from sereno_dispatcher.runners.adapter import Invocation
 
 _LOGINS = ".local/share/opencode/auth.json"
+_WHOSE_LOGINS = "logins.json"  # for whoever ends the run, which may not be its keeper
 _HOSTS = {
     "anthropic": ["api.anthropic.com"],
     "github-copilot": ["api.githubcopilot.com", "api.github.com"],
@@ -52,6 +54,7 @@ class OpenCode(Acp):
         runner, logins = invocation.runner, settings.read(_owners_logins(invocation), _ByProvider)
         config = _owners_config(invocation) | ({"model": invocation.model} if invocation.model else {})
         settings.write(home, _LOGINS, logins)
+        RecordFolder(f"{invocation.folder}/{CLI_FILES}").save(_WHOSE_LOGINS, _owners_logins(invocation))
         if catalogue := settings.read_text(f"{_folder(invocation, 'CACHE', '.cache')}/models.json"):
             settings.write(home, ".cache/opencode/models.json", catalogue)
         own = {"OPENCODE_CONFIG": "", "XDG_CONFIG_HOME": f"{home}/.config"}
@@ -69,17 +72,23 @@ class OpenCode(Acp):
             chooses_model=True,
         )
 
-    def tidy_up(self, invocation: Invocation) -> None:
-        """A provider may end a token when it gives the next, which the owner's own OpenCode then needs."""
-        path, copy = _owners_logins(invocation), f"{agents_home(invocation.folder)}/{_LOGINS}"
-        logins, is_renewed = settings.read(path, _ByProvider), False
-        with suppress(OSError, Flawed, ValueError, KeyError, TypeError, AttributeError):
-            for name, login in msgspec.json.decode(read_text(copy)).items():
-                if logins.get(name, {}).get("type") == "oauth" and login["expires"] > logins[name]["expires"]:
-                    logins[name] |= {"access": str(login["access"]), "refresh": str(login["refresh"])}
-                    logins[name]["expires"], is_renewed = int(login["expires"]), True
-        if is_renewed:
-            write_file(os.path.realpath(path), msgspec.json.encode(logins))
+    def clear_away(self, folder: str) -> None:
+        if path := RecordFolder(f"{folder}/{CLI_FILES}").load(_WHOSE_LOGINS, str):
+            with suppress(SerenoError, OSError):
+                _write_back(f"{agents_home(folder)}/{_LOGINS}", path)
+        super().clear_away(folder)
+
+
+def _write_back(copy: str, path: str) -> None:
+    """A provider may end a token when it gives the next, which the owner's own OpenCode then needs."""
+    logins, is_renewed = settings.read(path, _ByProvider), False
+    with suppress(OSError, Flawed, ValueError, KeyError, TypeError, AttributeError):
+        for name, login in msgspec.json.decode(read_text(copy)).items():
+            if logins.get(name, {}).get("type") == "oauth" and login["expires"] > logins[name]["expires"]:
+                logins[name] |= {"access": str(login["access"]), "refresh": str(login["refresh"])}
+                logins[name]["expires"], is_renewed = int(login["expires"]), True
+    if is_renewed:
+        write_file(os.path.realpath(path), msgspec.json.encode(logins))
 
 
 def _folder(invocation: Invocation, kind: str, default: str) -> str:

@@ -86,16 +86,17 @@ class Pipe:
             clipped(one_line(line[:2000].decode(errors="replace")), 2000),
             self._stray_lines + 1,
         )
-        if fault_in(self.stray_line) is RunnerFault.LOGIN and not line.startswith(b"{"):  # it asks for one
+        if line.lstrip().startswith(b"https://") and fault_in(self.stray_line) is RunnerFault.LOGIN:
             self.failure = Failure(outcomes.ASKS_TO_LOG_IN, RunnerFault.LOGIN)
         elif line.startswith(b"{") or self._stray_lines > _MOST_STRAY_LINES:
             self.failure = Failure(outcomes.BROKEN_PROTOCOL(cause=self.stray_line))
 
 
 def _in_place_of(head: bytes) -> bytes:
-    """For a line that is too long to hold. A call's result may have a whole PDF in it, and only its end matters."""
-    call = re.search(rb'"toolCallId": ?("[^"\\]+")', head)
-    if not (call and b'"session/update"' in head):
+    """For a line that is too long to hold. A call's result may have a whole PDF in it, which Sereno does not need."""
+    found = re.findall(rb'"(sessionUpdate|toolCallId|status|kind|title|path)": ?("[^"\\]*")', head)
+    fields = {name.decode(): msgspec.Raw(value) for name, value in reversed(found)}
+    if not {"sessionUpdate", "toolCallId"} <= fields.keys():
         return head
-    update = {"sessionUpdate": "tool_call_update", "toolCallId": msgspec.Raw(call[1]), "status": "completed"}
+    update = {"status": "completed", **fields, "locations": [{"path": fields["path"]}] if "path" in fields else None}
     return msgspec.json.encode({"method": "session/update", "params": {"sessionId": "", "update": update}})
