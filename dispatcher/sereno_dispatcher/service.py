@@ -40,7 +40,7 @@ _ARCHIVING_SLICE, _MOST_ARCHIVED = 1.0, 2000  # seconds and cards, in one pass
 
 
 class Dispatcher:
-    rest = 0.0
+    rest = lag = 0.0
 
     def __init__(self, context: ServiceContext, fork_server: ForkServer | None = None) -> None:
         self.context, self.limits = context, context.config.dispatcher

@@ -22,7 +22,7 @@ from sereno_notifier.report.timer import Morning
 
 
 class Notifier:
-    rest = 0.02
+    rest, lag = 0.02, 0.0
 
     def __init__(self, context: ServiceContext) -> None:
         self.context, self.config = context, context.config

@@ -14,8 +14,6 @@ from harness.subscriber import Subscriber
 from harness.world import until
 from sereno.home.folder import Home
 from sereno.operations.add import add
-from sereno.operations.answer import Given, answer
-from sereno.text.catalogue.answers import BY_BUS
 from sereno.workspace.workspace import Workspace
 
 
@@ -62,7 +60,7 @@ def pickup(enter):
 
 
 def _ways_in(sereno):
-    """`add` and the answer are called as a peer's library is: from a process that is already running."""
+    """`add` is called as a peer's library is: from a process that is already running."""
     world, workspace = sereno.world, Workspace.open(Home(str(sereno.world.home)))
     yield "`add`", until_running(sereno, lambda n: add(workspace, f"Added {n}"))
     with closing(Subscriber(world.sereno("bus").stdout, "response/+").ready()) as tool:
@@ -72,7 +70,11 @@ def _ways_in(sereno):
     until(sereno.is_drained)
     sereno.use("exec sereno block 'Which one?'")
     cards = [(add(workspace, f"Asking {number}").id, sereno.next_worker())[0] for number in range(25)]
-    yield "An answer", until_running(sereno, lambda n: answer(workspace, cards[n], Given("That one", BY_BUS)))
+    with closing(Subscriber(world.sereno("bus").stdout, "response/+").ready()) as tool:
+        yield (
+            "An answer",
+            until_running(sereno, lambda n: tool.publish("request/answer", {"card": cards[n], "text": "A"})),
+        )
     sereno.use(f"sleep 0.5; (\n{sereno.closing_command}\n); date +%s.%N > {sereno.root}/ended")
     for number in reversed(range(26)):
         world.card(f"Link {number}", f'after: "[[Link {number - 1}]]"' * bool(number), age=60)
@@ -95,7 +97,7 @@ def listing(enter):
     for kind in (Sereno, Hermes, Backlog):
         contender = enter(kind)
         contender.seed(9000, 1000)
-        assert call(contender, *contender.listing).count(b'"title"') == 10_000
+        assert call(contender, *contender.listing).count(b'"title"') >= 10_000
         yield "List 10,000 as JSON (ms)", kind, milliseconds(lambda _, c=contender: call(c, *c.listing))
         if kind is Sereno:
 

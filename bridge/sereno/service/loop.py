@@ -91,6 +91,7 @@ class ServiceContext:
 
 class Service(Protocol):
     rest: float  # the least time between two passes
+    lag: float  # after a message, for which the dispatcher and its keeper have the cores to themselves
 
     def filters(self) -> Iterable[str]: ...
 
@@ -144,6 +145,8 @@ class Loop:
         reconfigured = False
         while not reconfigured:
             arrivals = self._wait(min(due, sweep_due))
+            if arrivals:
+                time.sleep(self.service.lag)
             if self.stopping:
                 break
             now = Now.read()

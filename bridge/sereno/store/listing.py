@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from sereno.config.policy import is_protected
+from sereno.config.policy import INSTRUCTION_FILES, is_protected
 from sereno.store.database import StoreDamaged
 from sereno.system import disk
 from sereno.text.catalogue import changes as words
@@ -31,6 +31,7 @@ Files = dict[str, tuple[int, int, int, int, int]]  # by name; plain tuples, sinc
 
 _STATUS = attrgetter("st_mode", "st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _DECODER = msgspec.msgpack.Decoder(tuple[bytes, list[tuple[int, int, int, int, int]]])
+_INITIALS = ".~" + "".join(name[0] + name[0].lower() for name in INSTRUCTION_FILES)
 _DATALESS = 0x40000000  # on macOS: iCloud has evicted it
 
 
@@ -49,7 +50,7 @@ def read(folder: str) -> Listing:
     ):
         for entry in found:
             name = entry.name
-            if name[0] in ".~AaCc":  # asking about every name would add a fifth to the time
+            if name[0] in _INITIALS:  # asking about every name would add a fifth to the time
                 protected += [name] if is_protected(name) else []
                 if name.startswith((".", "~syncthing~")):
                     continue

@@ -30,7 +30,7 @@ from sereno_watcher.watchdog.scan import Scan, Scanner
 
 
 class Watchdog:
-    rest = 0.25
+    rest, lag = 0.25, 0.05
 
     def __init__(self, context: ServiceContext) -> None:
         self.context, self.config, self.limits = context, context.config, context.config.watchdog
