@@ -222,7 +222,7 @@ def test_any_other_agent_is_confined_although_it_asks_nothing(world, night):
 
 @pytest.mark.parametrize("kind", ["opencode"], indirect=True)
 def test_the_manuals_recipe_for_a_local_model(world, night, api, kind):
-    manual = (Path(__file__).parents[2] / "docs/runners.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/runners.md").read_text()
     recipe = manual.split("```json")[1].split("```")[0].replace("11434", str(api.server_port))
     (world.root / "user/.config/opencode/opencode.jsonc").unlink()
     world.save(world.root / "user/.config/opencode/opencode.json", recipe)

@@ -22,7 +22,7 @@ from sereno.home.folder import Home
 from sereno.schedule.parse import parse_schedule
 
 ROOT = Path(__file__).parents[2]
-PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
 
 
 def blocks(language, page=""):
@@ -78,7 +78,7 @@ def test_every_note_is_usable(world):
 
 
 def test_the_schedules_mean_the_same_in_both_languages():
-    table = PAGES[ROOT / "docs/schedules.md"].split("| English | Spanish |")[1]
+    table = PAGES[ROOT / "docs/reference/schedules.md"].split("| English | Spanish |")[1]
     rows = re.findall(r"^\| (`.*`) \| (`.*`) \|$", table, re.MULTILINE)
     assert len(rows) == 11
     for row in rows:
@@ -158,4 +158,4 @@ def test_every_link_and_every_command_exists(world):
 
 def test_the_diagram_is_the_tables_and_every_phase_is_explained():
     assert blocks("mermaid", "phases") == [diagram()]
-    assert [phase for phase in Phase if f"`{phase}`" not in PAGES[ROOT / "docs/phases.md"]] == []
+    assert [phase for phase in Phase if f"`{phase}`" not in PAGES[ROOT / "docs/reference/phases.md"]] == []

@@ -11,7 +11,7 @@ lazy from sereno.cli.app import sereno
 def main() -> None:
     if sys.platform == "win32":
         sys.exit(
-            "Sereno runs on Linux and macOS. On Windows, install it under WSL: see docs/second-machine.md#windows."
+            "Sereno runs on Linux and macOS. On Windows, install it under WSL: see docs/how-to/wsl.md."
         )
     if "SERENO_RUN" in os.environ and sys.argv[1:] and sys.argv[1] in door.COMMANDS:
         door.main()
