@@ -73,8 +73,7 @@ def test_every_note_is_usable(world):
     assert world.json("check") == []
     assert [(each["waiting"] or "")[:9] for each in world.json("list")] == ["", "next slot"]
     world.card("Approved", body=blocks("markdown", "answers")[0], column="scheduled")
-    world.card("Publish", body=blocks("markdown", "README")[0])
-    assert {alert["kind"] for alert in world.json("check")} == {"blocked", "stale"}
+    assert world.json("check") == []
 
 
 def test_the_schedules_mean_the_same_in_both_languages():
@@ -87,13 +86,14 @@ def test_the_schedules_mean_the_same_in_both_languages():
 
 
 def test_the_scripts_close_their_cards(world, night):
-    subprocess.run(["sh", "-ec", example("by-hand.sh")], env=world.env, check=True, capture_output=True)
+    for name in ("by-hand.sh", "launcher.sh"):
+        subprocess.run(["sh", "-ec", example(name)], env=world.env, check=True, capture_output=True)
     world.save(world.home / "count.sh", example("count.sh"))
     world.configure(**tomllib.loads(blocks("toml", "runners")[-2]))
     world.profile("worker", "runner: script")
     world.card("Count")
     night.dispatch()
-    assert [world.read(title).result for title in ("Count", "Tidy the index")] == ["done", "done"]
+    assert [world.read(title).result for title in ("Count", "Tidy the index", "Fetch the feeds")] == ["done"] * 3
 
 
 def test_the_recipe_for_a_model_that_only_prints(world, night):

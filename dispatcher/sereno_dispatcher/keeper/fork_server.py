@@ -30,12 +30,13 @@ def main() -> None:
         message = line.recv(int.from_bytes(length), socket.MSG_WAITALL) if locks else b""
         if not message or len(message) < int.from_bytes(length):
             return
+        order = msgspec.msgpack.decode(message, type=Launch)  # here, where what it learns of the types is kept
         if os.fork() == 0:
-            _become_keeper(msgspec.msgpack.decode(message, type=Launch))
+            _become_keeper(order, locks[0])
         os.close(locks[0])
 
 
-def _become_keeper(order: Launch) -> None:
+def _become_keeper(order: Launch, lock: int) -> None:
     try:
         os.setsid()
         name_process("keeper")
@@ -45,6 +46,7 @@ def _become_keeper(order: Launch) -> None:
             os.dup2(source, standard)
         if run := Run.at(order.folder):
             Keeper(run, order).keep()
+        os.close(lock)  # the next card need not wait while this process is taken down
     except Exception:  # noqa: BLE001 - the dispatcher finds the keeper lost, and ends the run
         traceback.print_exc()
     finally:

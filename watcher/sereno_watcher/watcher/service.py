@@ -32,7 +32,7 @@ _CANNOT_WATCH = "the system will not watch so many folders, so a new note is fou
 
 
 class Watcher:
-    rest, lag = 0.01, 0.0  # so that one pass takes in the writes of several runs
+    rest = lag = 0.0
 
     def __init__(self, context: ServiceContext) -> None:
         self.context, self.topics = context, context.topics
