@@ -203,19 +203,19 @@ class Dispatcher:
         if thorough:
             self._queue.refill(state)
         in_turn: Iterable[Card] = self._queue.cards(state)
-        if any(pause.strikes > 1 for pause in state.pauses.values()):
+        if (thorough or self._has_room()) and any(pause.strikes > 1 for pause in state.pauses.values()):
             # The fault may be one card's own, so those that have met it go last.
             in_turn = sorted(in_turn, key=lambda card: card.claims > 0 and state.phase(card) is Phase.WAITING)
         for card in takewhile(lambda _: thorough or self._has_room(), in_turn):
             changed.pop(card.path, None)
-            self._attend_alone(card)
+            self._attend_if_current(card)
         for card in (each for each in changed.values() if each.column is Column.PENDING):
-            self._attend_alone(card)
+            self._attend_if_current(card)
         for card in state.index.in_column(Column.RUNNING):
             if manual_edits.is_answered_copy(card, state):
-                self._attend_alone(card)
+                self._attend_if_current(card)
 
-    def _attend_alone(self, card: Card) -> None:
+    def _attend_if_current(self, card: Card) -> None:
         if self.state.index.open.get(card.path) is card:
             with self._isolated(card.path):
                 self._attend(card)
@@ -235,7 +235,7 @@ class Dispatcher:
             self.look()
         elif hold.event is None:
             self._due = min(self._due, hold.until)
-            self._queue.note_hold(card, hold, state)
+            self._queue.set_aside(card, hold, state)
         elif self._has_come(state.settles_at(card)):
             with writer.locked():
                 if writer.is_current(card):

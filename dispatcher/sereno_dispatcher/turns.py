@@ -1,4 +1,4 @@
-"""The pending cards in their turn, kept as they change, so that a pass costs the same however many of them wait."""
+"""The pending cards in their turn, kept as they change, so that a pass need not sort them or judge a whole chain."""
 
 from bisect import bisect_right, insort
 from collections import defaultdict
@@ -31,7 +31,9 @@ class Queue:
                 self._remove(old.path)
             if new:
                 self._add(new.path, state)
-            if old and not (new and new.column is not Column.DONE and (new.key, new.name) == (old.key, old.name)):
+            is_open = new and new.column is not Column.DONE
+            is_still_awaited = old and new and is_open and (new.key, new.name) == (old.key, old.name)
+            if old and not is_still_awaited:  # it is done, gone or renamed, so those behind it are judged again
                 for path in self._behind.pop(old.key, ()):
                     self._add(path, state)
 
@@ -45,8 +47,8 @@ class Queue:
                 yield card
             place = bisect_right(self._turns, turn)
 
-    def note_hold(self, card: Card, hold: Hold, state: BoardState) -> None:
-        """One that waits for a time is seen again then, since the pass that falls on it refills the queue."""
+    def set_aside(self, card: Card, hold: Hold, state: BoardState) -> None:
+        """If it is blocked, early, or behind an open card. The pass at an early card's time refills the queue."""
         if hold.wait in (Wait.EARLY, Wait.BLOCKED):
             self._remove(card.path)
         elif hold.wait in (Wait.AFTER, Wait.AFTER_BLOCKED):

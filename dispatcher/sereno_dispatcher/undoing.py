@@ -101,7 +101,7 @@ class Undoing:
                     steps=ticks.steps,
                     note=path,
                 )
-                workspace.home.save(request.file, request, durable=True)
+                undo_requests.leave(workspace.home, request)
         self._unheard, self._tidied = set(), self._state_of_store(now)
 
     def _carry_out(self) -> bool:

@@ -11,7 +11,7 @@ from sereno.text.times import Now
 from sereno_notifier.service import Notifier
 
 
-def stand_in(home: Home) -> None:
+def cover_for_notifier(home: Home) -> None:
     context = ServiceContext("fallback", home, load_config(home, or_last_good=True))
     notifier, wait = Notifier(context), 0.0
     while not select.select([sys.stdin], [], [], wait)[0]:
@@ -25,4 +25,4 @@ def stand_in(home: Home) -> None:
 
 
 if __name__ == "__main__":
-    stand_in(Home.find())
+    cover_for_notifier(Home.find())

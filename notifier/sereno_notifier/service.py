@@ -18,7 +18,7 @@ from sereno_notifier.push import outbox
 from sereno_notifier.push.destination import Destination
 from sereno_notifier.push.send import note_down, send
 from sereno_notifier.replies.listener import Listener
-from sereno_notifier.report.timer import Morning
+from sereno_notifier.report.timer import ReportTimer
 
 
 class Notifier:
@@ -27,7 +27,7 @@ class Notifier:
     def __init__(self, context: ServiceContext) -> None:
         self.context, self.config = context, context.config
         self.published = ActiveAlerts()
-        self.morning = Morning(context)
+        self.morning = ReportTimer(context)
         self.listener, self.dead_machine = Listener(context), DeadMachineTimer(context)
         self.destinations = [
             Destination(context, f"destination {number} ({url.partition(':')[0]})", url, partial(send, url))
@@ -76,8 +76,9 @@ class Notifier:
         test = Alert("test", Kind.TEST, words(pushes.TEST), words(pushes.TEST_TEXT), asked, once=True)
         if self.context.clock() - asked < DAY and any(each.tested != asked for each in self.destinations):
             return [test]
-        home.save(trial_push.ANSWER, trial_push.Answer(asked, [each.error for each in self.destinations]))
-        home.delete(trial_push.REQUEST)
+        with suppress(OSError):  # an unwritable home has an alert of its own, which this must not stop
+            home.save(trial_push.ANSWER, trial_push.Answer(asked, [each.error for each in self.destinations]))
+            home.delete(trial_push.REQUEST)
         return []
 
     def close(self) -> None:
@@ -91,7 +92,8 @@ class Notifier:
     def _watch_watchdog(self, now: Now) -> tuple[list[Alert], float]:
         self._began = self._began or now
         limit, beat = self.config.watchdog.heartbeat_cold, heartbeats.read(self.context.home, "watchdog")
-        told = any(key.startswith("heartbeat-watchdog@") for each in self.destinations for key in each.record.told)
+        prefix = heartbeats.alert_id("watchdog") + "@"
+        told = any(key.startswith(prefix) for each in self.destinations for key in each.record.told)
         last = beat.awake_at() if beat else float("-inf")
         left = heartbeats.time_left(last, self._began.awake, limit, now.awake, alerted=told)
         if left > 0:

@@ -165,3 +165,12 @@ def test_a_token_that_opencode_renews_is_written_back_even_if_its_keeper_is_kill
     script += "; import psutil; psutil.Process().parent().parent().kill(); freeze()"
     run(world, night, script, kind="opencode", command=[sys.executable, acp_agent.__file__, script])
     assert (json.loads(owners.read_text())["mock"]["refresh"], list(world.home.rglob("auth.json"))) == ("new", [])
+
+
+def test_half_an_emoji_breaks_nothing(world, night):
+    assert run(world, night, "say('Cut ' + chr(0xD83D)); finish()").result == "done"
+
+
+def test_a_key_in_its_last_words_is_redacted_before_they_are_cut(world, night):
+    card = run(world, night, "sys.exit('x' * 180 + os.environ['KEY'])", env={"KEY": "sk-" + "secret" * 30})
+    assert "sk-secret" not in card.reason

@@ -45,3 +45,9 @@ def test_a_wrong_key_or_value_is_named_and_no_secret_is(load, text, cause):
         load(text)
     assert cause in str(error.value)
     assert "hunter2" not in str(error.value)
+
+
+def test_a_word_of_a_command_is_not_taken_for_one_of_the_homes_own_files(world):
+    world.sereno("list")
+    world.configure(runners={"tidy": {"command": ["npm", "run", "format"]}})
+    assert load_config(Home(str(world.home))).runners["tidy"].command == ("npm", "run", "format")

@@ -32,6 +32,8 @@ def _without_clock_changes():
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
+        ("every 7 days starting 2030-02-04", "02-04 00:00, 02-11 00:00, 02-18 00:00"),
+        ("run every 2 days starting 2030-02-04", "02-04 00:00, 02-06 00:00, 02-08 00:00"),
         ("every 2 days at 09:00", "01-04 09:00, 01-06 09:00, 01-08 09:00"),
         ("el día 1 a las 09:00", "02-01 09:00, 03-01 09:00, 04-01 09:00"),
         ("cada día 5 a las 9", "01-05 09:00, 02-05 09:00, 03-05 09:00"),
@@ -230,3 +232,8 @@ def test_a_stray_number_or_word_never_changes_the_slots_in_silence(schedule, lan
     except Unreadable:
         return
     assert found == schedule[0], changed
+
+
+def test_days_from_both_ends_of_a_quarter_are_refused():
+    with pytest.raises(Unreadable):
+        parse_schedule("first and last day of the quarter at 9")

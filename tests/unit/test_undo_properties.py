@@ -132,3 +132,7 @@ def test_with_edits_no_text_of_the_owners_is_lost(first, run, edits):
 def test_a_merge_with_one_side_unchanged_has_the_others_lines(base, other):
     for result in (merged(base, base, other), merged(base, other, base)):
         assert result.rstrip(b"\r\n").splitlines() == other.rstrip(b"\r\n").splitlines()
+
+
+def test_a_merge_adds_no_final_newline():
+    assert merged(b"a\nX", b"z\na\nX", b"a\nO") == b"z\na\nO"

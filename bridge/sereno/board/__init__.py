@@ -1,1 +1,1 @@
-"""One card: reading it, writing it and changing its phase. Also profiles and contracts."""
+"""The board's folders and notes: cards and their phases, profiles, contracts, the pause note and the archive."""

@@ -16,6 +16,7 @@ from sereno.notes import files, header
 from sereno.notes.fields import Fields
 from sereno.notes.links import Vault, target
 from sereno.text.catalogue import flaws
+from sereno.text.escape import printable
 from sereno.text.message import Message, joined
 from sereno.text.vocabulary import Term, fold, squash
 lazy from sereno.notes import whole
@@ -76,7 +77,7 @@ class ContractChecker:
         return cause and joined([self._shown(file), cause])
 
     def _shown(self, file: str) -> str:
-        return os.fsencode(file.removeprefix(self.vault.root + "/")).decode(errors="replace")
+        return printable(file.removeprefix(self.vault.root + "/"))
 
     def _covers(self, contract: Contract, file: str) -> bool:
         path, folder = fold(self._shown(file)), fold(contract.folder) + "/"

@@ -12,7 +12,7 @@ from sereno.text.vocabulary import BoardNote, Column, Folder, Language
 
 
 def is_note(name: str) -> bool:
-    return name[-3:].lower() == ".md" and not name.startswith((".", "~syncthing~"))
+    return name[-3:].lower() == ".md" and not name.startswith(disk.HIDDEN)
 
 
 def notes_under(folder: str) -> list[str]:

@@ -13,6 +13,7 @@ from sereno.errors import Flaw, Flawed
 from sereno.notes import files, near_misses
 from sereno.notes.fields import Fields
 from sereno.text.catalogue import flaws
+from sereno.text.escape import printable
 from sereno.text.vocabulary import Folder, Term, fold
 lazy from sereno.notes import whole
 
@@ -48,7 +49,7 @@ class NoteFolder[N: NamedNote, Key: Term]:
         signature = signature_of(os.lstat(file))
         if (known := self._parsed.get(file)) and known[0] == signature:
             return known[1]
-        path = os.fsencode(file.removeprefix(self.board.vault + "/")).decode(errors="replace")
+        path = printable(file.removeprefix(self.board.vault + "/"))
         bare = self.shape(path.rpartition("/")[2][:-3], path)
         try:
             text = files.read_text(file, files.MAX_BYTES)

@@ -146,8 +146,3 @@ def step_for(phase: Phase, event: Event, title: str) -> Step:
     if isinstance(answer, Message):
         raise SerenoError(answer(title=title))
     return answer
-
-
-def first_step(event: Event) -> Step:
-    """What the event usually does, for those who only tell of it."""
-    return next(answer for answer in _ROWS[event].values() if isinstance(answer, Step))

@@ -10,6 +10,7 @@ from itertools import takewhile
 from msgspec import Struct
 
 from sereno.board.folders import Board
+from sereno.config.trust import is_within
 from sereno.errors import SerenoError
 from sereno.home.watched import Trigger
 from sereno.notes.links import target
@@ -69,7 +70,7 @@ def _names(typed: str, vault: str, board: str) -> list[str]:
         raise BadWatch(words.HAS_PLACEHOLDER(watch=shown))
     if path.startswith("~/") or any(name.startswith(".") for name in names) or not path.isprintable():
         raise BadWatch(words.OUT_OF_SIGHT(watch=shown))
-    if (fold("/".join(names)) + "/").startswith(fold(board) + "/"):
+    if is_within(fold("/".join(names)), fold(board)):
         raise BadWatch(words.THE_BOARD(watch=shown))
     if names and re.search(_ATTACHMENT, names[-1]):
         raise BadWatch(words.NOT_NOTES(watch=shown))

@@ -9,6 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from sereno.changes.change import Claim, folders_above
+from sereno.home.runs import VERDICT, Run, Verdict
+from sereno.notes.links import Vault
 from sereno.store import steps
 from sereno.store.database import Store
 from sereno.store.steps import Step
@@ -112,3 +114,10 @@ def kept(store: Store, runs: Sequence[str]) -> list[Claim]:
     statement = f"""select {steps.COLUMNS}, contested, named from claims join steps on steps.id = step
         where run in ({", ".join("?" * len(runs))}) group by step order by step"""
     return [Claim(Step.from_row(row), bool(row[-2]), bool(row[-1])) for row in store.execute(statement, runs)]
+
+
+def outputs_of(run: Run, vault: str) -> list[str]:
+    """The files that its verdict names, from the vault's root."""
+    verdict, resolve = run.load(VERDICT, Verdict), Vault(vault).resolve
+    files = (resolve(output, run.job.path) for output in (verdict.outputs if verdict else ()))
+    return [file.removeprefix(vault + "/") for file in files if file]

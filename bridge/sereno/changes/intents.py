@@ -34,7 +34,7 @@ class Intents:
         return self._earlier.get(_key(change, action))
 
     def forget(self, settled: Container[int]) -> None:
-        """Those of the steps whose outcome the store now has. Another card's undo may still be unfinished."""
+        """Drop the intents whose outcome the store now has. Another card's undo may still be unfinished."""
         kept = [f"{key} {mark}" for key, mark in self._earlier.items() if _step_of(key) not in settled]
         if kept:
             self.home.write(_FILE, "\n".join(kept).encode())

@@ -10,7 +10,7 @@ from sereno.home.tally import Tally
 from sereno.notes import whole
 from sereno.store import contents
 from sereno.store.database import Store
-from sereno.store.save import is_note
+from sereno.store.save import counts_as_note
 from sereno.text import escape
 from sereno.text.catalogue import changes as words
 from sereno.text.message import Text, joined
@@ -21,24 +21,25 @@ MAX_BYTES = 200_000
 _LEAST_DIFF = 600
 
 
-class Author:
+class ChangesNote:
     def __init__(self, store: Store, language: Language, worded: Callable[[Text], str]) -> None:
         """`worded` also redacts."""
         self.store, self.language, self.worded = store, language, worded
 
-    def compose(self, title: str, run: str, tally: Tally, changes: Sequence[Change], caveat: Text) -> str:
+    def compose(
+        self, title: str, run: str, tally: Tally, changes: Sequence[Change], emptied: set[str], caveat: Text
+    ) -> str:
         fields: dict[NoteField, str | bool] = {NoteField.CARD: escape.link(title), NoteField.RUN: run}
         fields[NoteField.UNDO] = False
         sentences = [words.NOTE_OPENING(card=escape.link(title), counts=tally.files()), caveat]
         sentences += [words.ABOUT_SHARED] if any(change.shared for change in changes) else []
         paragraphs = "\n\n".join(escape.markdown(self.worded(each)) for each in sentences if each)
         opening = whole.compose({key.spelled(self.language): value for key, value in fields.items()}, paragraphs)
-        return opening + "\n" + self._items(changes, MAX_BYTES - len(opening.encode()) - 1000)
+        return opening + "\n" + self._items(changes, emptied, MAX_BYTES - len(opening.encode()) - 1000)
 
-    def _items(self, changes: Sequence[Change], room: int) -> str:
+    def _items(self, changes: Sequence[Change], emptied: set[str], room: int) -> str:
         """Every box comes before any diff, and what was lost before what was changed or made."""
         rank = {How.REMOVED: 0, How.MODIFIED: 2, How.MOVED: 3, How.CREATED: 4}
-        emptied = {change.path for change in changes if text.is_emptied(self.store, change)}
         boxes = []
         for change in sorted(changes, key=lambda each: 1 if each.path in emptied else rank[each.how]):
             box = self._box(change, change.path in emptied)
@@ -49,7 +50,7 @@ class Author:
         items = []
         for place, (change, box) in enumerate(boxes):
             share = min(room, max(_LEAST_DIFF, room // min(len(boxes) - place, 50)))
-            folded = self._folded_diff(change, share) if share >= _LEAST_DIFF and is_note(change.path) else ""
+            folded = self._folded_diff(change, share) if share >= _LEAST_DIFF and counts_as_note(change.path) else ""
             room -= len(folded.encode())
             items.append(box + folded)
         more = len(changes) - len(boxes)

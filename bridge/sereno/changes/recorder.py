@@ -15,18 +15,17 @@ from sereno.changes.claims import ANYWHERE
 from sereno.changes.inert import Defuser
 from sereno.changes.vault_store import VaultStore
 from sereno.config.kinds import KINDS
-from sereno.config.policy import TRASH
+from sereno.config.policy import TRASH, is_litter
 from sereno.config.schema import Config, Runner
 from sereno.errors import StoreUnavailable
 from sereno.home import runs
 from sereno.home.folder import Home
-from sereno.home.runs import Recorded, Run, Verdict, Written
+from sereno.home.runs import Recorded, Run, Written
 from sereno.home.tally import Tally
 from sereno.notes.files import MAX_CARD_BYTES
-from sereno.notes.links import Vault
 from sereno.store import contents, database, room, steps
 from sereno.store.database import Store, StoreDamaged
-from sereno.store.save import Progress, is_note
+from sereno.store.save import Progress, counts_as_note
 from sereno.store.steps import Step, Version
 from sereno.text import escape
 from sereno.text.catalogue import changes as words
@@ -39,8 +38,7 @@ TRASH_CALL = "trash"  # begins the name of each call of that tool
 
 _MAX_WORDS = 64 * 1024
 _OWNERS_PARTS = ("digest", "schedule", "watch", "profile", "draft")  # of a schedule
-# What other programs drop in a vault, and Sereno itself.
-_LITTER = (TRASH, ".DS_Store", "._", ".syncthing.", ".stversions", ".stfolder")
+_KNOWN_FOLDERS = (TRASH, ".stversions", ".stfolder")  # Sereno and Syncthing make these
 
 
 class Recorder:
@@ -133,12 +131,13 @@ class Recorder:
         return recorded
 
     def _finish(self, store: Store, ended: float) -> Recorded:
-        remarks: list[Message] = []
+        remarks = self.run.load(runs.REMARKS, list[Message]) or []
         if not store.execute("select ended from runs where id = ?", [self.name]).fetchone()[0]:
             protected = self.store.save(store)
             claims.close_spans(store, self.name)
-            claims.name_outputs(store, self.name, self._outputs())
-            remarks = [*self._defuse(store, ended), *self._appeared(protected)]
+            claims.name_outputs(store, self.name, claims.outputs_of(self.run, self.config.vault))
+            if remarks := [*self._defuse(store, ended), *self._appeared(protected)]:
+                self.run.save(runs.REMARKS, remarks)  # a second try, after a kill, does not come here
             claims.keep(store, self.name, self._claims(store, ended))
             stubs.clear_away(store, self.name, self.config.vault)
             store.execute("update runs set ended = ? where id = ?", [time.time(), self.name])
@@ -196,11 +195,6 @@ class Recorder:
         old, new = (cards.parse(step.path, Column.SCHEDULED, (0, 0, 0, 0), text or b"") for text in texts)
         return all(getattr(old, name) == getattr(new, name) for name in _OWNERS_PARTS)
 
-    def _outputs(self) -> list[str]:
-        verdict, vault = self.run.load(runs.VERDICT, Verdict), Vault(self.config.vault)
-        files = (vault.resolve(output, self.run.job.path) for output in (verdict.outputs if verdict else ()))
-        return [file.removeprefix(vault.root + "/") for file in files if file]
-
     def _defuse(self, store: Store, ended: float) -> list[Message]:
         if not self.is_model or self._runner.trust_vault:
             return []
@@ -230,7 +224,7 @@ class Recorder:
             path
             for path, leads_to in self._described(protected).items()
             if before.get(path) != leads_to
-            and not os.path.basename(path).startswith(_LITTER)
+            and not (is_litter(os.path.basename(path)) or os.path.basename(path) in _KNOWN_FOLDERS)
             and not stubs.is_empty(f"{self.config.vault}/{path}")
         ]
         return [words.APPEARED(paths=", ".join(sorted(new)[:20]))] if new else []
@@ -245,7 +239,7 @@ class Recorder:
 
 def _written(store: Store, changes: list[Change]) -> Iterator[Written]:
     for change in changes:
-        if (left := change.claims[-1].step.after) and is_note(change.path):
+        if (left := change.claims[-1].step.after) and counts_as_note(change.path):
             digest, is_new = contents.describe(store, left.content)[0], change.how is not How.MODIFIED
             is_named = change.how is How.MOVED or any(claim.named for claim in change.claims)
             yield Written(os.fsencode(change.path), digest, is_new, is_named and not change.shared)

@@ -93,7 +93,7 @@ class Restorer:
             return Outcome(Undone.RESTORED)
         status = self._status(path)
         is_in_the_way = status and not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode))
-        if is_in_the_way or (change.how is How.REMOVED and not self._is_folder(os.path.dirname(path))):
+        if is_in_the_way or (change.how is How.REMOVED and not self._can_be_folder(os.path.dirname(path))):
             return self._conflict(change, path, words.PLACE_TAKEN(path=printable(path)))
         now, old = self._on_disk(path, status, change) if status else None, self._saved(change.old)
         if _is_same(now, old):
@@ -119,7 +119,7 @@ class Restorer:
         return before != _mark_of(now) and not (status and status.st_ino == int(inode))
 
     def _is_what_was_moved(self, change: Change, status: os.stat_result) -> bool:
-        """And not a new file of that name. What is too large to compare is taken to be the same."""
+        """Whether it is that file, and not a new one of its name. What is too large to compare is taken to be."""
         left = change.claims[-1].step.after
         if stat.S_ISDIR(status.st_mode) or left is None:
             return False
@@ -201,7 +201,7 @@ class Restorer:
         if old is None or not (change.edits or needs_copy):
             return Outcome(Undone.CONFLICT, cause)
         copy = conflict_name(path, change.claims[0].step.at)
-        while not self._is_folder(os.path.dirname(copy)):  # a file stands where its folder was
+        while not self._can_be_folder(os.path.dirname(copy)):  # a file stands where its folder was
             copy = os.path.join(os.path.dirname(os.path.dirname(copy)), os.path.basename(copy))
         while (status := self._status(copy)) and not _is_same(self._on_disk(copy, status, change), old):
             copy = "{} 2{}".format(*os.path.splitext(copy))
@@ -209,8 +209,7 @@ class Restorer:
             self._replace(copy, None, old, lambda _: None)
         return Outcome(Undone.CONFLICT, words.OLD_ONE_BESIDE(cause=cause, path=printable(copy)))
 
-    def _is_folder(self, folder: str) -> bool:
-        """Or could be made one."""
+    def _can_be_folder(self, folder: str) -> bool:
         try:
             with suppress(FileNotFoundError), disk.entered(self.vault, folder):
                 pass

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sereno.board.writer import BoardWriter
 from sereno.changes import text
 from sereno.changes.change import Change, How, folders_above
-from sereno.changes.note import Author
+from sereno.changes.note import ChangesNote
 from sereno.config.kinds import KINDS
 from sereno.config.schema import Config
 from sereno.errors import SerenoError
@@ -23,7 +23,7 @@ from sereno.home.tally import Tally, counted_files
 from sereno.notes.files import read_text
 from sereno.store import contents
 from sereno.store.database import Store
-from sereno.store.save import is_note
+from sereno.store.save import counts_as_note
 from sereno.text import escape
 from sereno.text.catalogue import changes as words
 from sereno.text.message import Text, joined, worded
@@ -46,7 +46,7 @@ def tell(
     tally = _count([each for each in changes if not (each.shared and each.how is How.CREATED)], emptied)
     if any(change.how is not How.CREATED for change in changes):
         with suppress(OSError, SerenoError):  # a board that cannot be written has its own alert
-            tally = replace(tally, note=_write_note(store, writer, run, tally, changes))
+            tally = replace(tally, note=_write_note(store, writer, run, tally, changes, emptied))
     lost = [change for change in changes if change.how is How.REMOVED or change.path in emptied]
     lost += [change for change in changes if change.path not in emptied and _is_overwritten_unsaved(store, change)]
     if cause := _cause_for_alert(store, lost, trashed, config.history.max_removed):
@@ -74,12 +74,14 @@ def _count(changes: list[Change], emptied: set[str]) -> Tally:
         counts[How.MOVED],
         counts[How.REMOVED],
         counts[How.CREATED],
-        all(is_note(change.path) for change in changes),
+        all(counts_as_note(change.path) for change in changes),
         sum(change.shared for change in changes),
     )
 
 
-def _write_note(store: Store, writer: BoardWriter, run: Run, tally: Tally, changes: list[Change]) -> str:
+def _write_note(
+    store: Store, writer: BoardWriter, run: Run, tally: Tally, changes: list[Change], emptied: set[str]
+) -> str:
     job, folder = run.job, writer.board.folder(Folder.CHANGES)
     stem = f"{folder}/{escape.file_name(job.title)} {time.strftime('%Y-%m-%d %H%M%S', time.localtime(job.claimed))}"
     with suppress(OSError, SerenoError):
@@ -87,8 +89,8 @@ def _write_note(store: Store, writer: BoardWriter, run: Run, tally: Tally, chang
             return f"{stem}.md"
     used_shell = store.execute("select 1 from spans where run = ? and path = x''", [job.run]).fetchone()
     caveat = words.WHOLE_RUN if not KINDS[job.kind].tells_its_calls else words.DURING_COMMANDS if used_shell else ""
-    author = Author(store, writer.language, lambda sentence: writer.redact(worded(sentence, writer.language)))
-    return writer.create(f"{stem}.md", author.compose(job.title, job.run, tally, changes, caveat))
+    note = ChangesNote(store, writer.language, lambda sentence: writer.redact(worded(sentence, writer.language)))
+    return writer.create(f"{stem}.md", note.compose(job.title, job.run, tally, changes, emptied, caveat))
 
 
 def _is_overwritten_unsaved(store: Store, change: Change) -> bool:
@@ -107,4 +109,4 @@ def _cause_for_alert(store: Store, lost: list[Change], trashed: Collection[str],
     if unsaved:
         names = ", ".join(map(escape.printable, unsaved[:3]))
         return joined([words.LOST_FOR_GOOD(what=counted_files(len(unsaved)), names=names), advice])
-    return advice if sum(is_note(change.path) for change in counted) > max_removed else ""
+    return advice if sum(counts_as_note(change.path) for change in counted) > max_removed else ""

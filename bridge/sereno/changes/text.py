@@ -12,6 +12,7 @@ from merge3 import Merge3
 from patiencediff import PatienceSequenceMatcher, unified_diff
 
 from sereno.changes.change import Change
+from sereno.notes import files
 from sereno.store import contents
 from sereno.store.database import Store
 from sereno.store.steps import Version
@@ -31,8 +32,8 @@ def text_of(store: Store, version: Version | None) -> bytes | None:
 
 def is_emptied(store: Store, change: Change) -> bool:
     def is_blank(version: Version) -> bool:
-        data = contents.read_small(store, version.content, 4096)
-        return data is not None and not data.removeprefix(b"\xef\xbb\xbf").strip()
+        data = contents.read_small(store, version.content, files.MAX_BLANK)
+        return data is not None and files.is_blank(data)
 
     new = change.edits[-1][1] if change.edits else None
     return bool(change.old and new and is_blank(new) and not is_blank(change.old))
@@ -67,8 +68,8 @@ def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
             return None
         lines += settled
     text = b"".join(lines)
-    is_unended = ours and not ours.endswith(b"\n") and lines[-1:] == sides[1][-1:]
-    return text.removesuffix(ending) if is_unended else text
+    last = next((side for side, its in ((ours, sides[1]), (theirs, sides[2])) if lines[-1:] == its[-1:]), b"")
+    return text.removesuffix(ending) if last and not last.endswith(b"\n") else text
 
 
 def _around(base: list[bytes], ours: list[bytes], theirs: list[bytes]) -> list[bytes] | None:

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from sereno.board.card import origin_of
 from sereno.board.folders import Board, is_note
 from sereno.board.watch import usable
+from sereno.changes.claims import outputs_of
 from sereno.home import runs
 from sereno.home.history import History
-from sereno.home.runs import Recorded, Run, Verdict, Written
+from sereno.home.runs import Recorded, Run, Written
 from sereno.home.watched import BY_UNDO, Watched, Write
 from sereno.notes.files import MAX_NOTE_BYTES
 from sereno.notes.links import Vault
@@ -48,7 +49,7 @@ def note_run(history: History, board: Board, run: Run, recorded: Recorded | None
 def note_undo(history: History, board: Board, paths: Iterable[str], began: float) -> None:
     watched = Watched(history)
     if watched.triggers.all():
-        notes = (path for path in paths if is_note(path))
+        notes = (path for path in paths if is_note(os.path.basename(path)))
         written = [Written(os.fsencode(path), digest_on_disk(board.absolute(path)), True, True) for path in notes]
         _add(watched, board, written, (BY_UNDO, 0), began, time.time())
 
@@ -66,9 +67,7 @@ def _unrecorded(watched: Watched, board: Board, began: float, *, is_recorded: bo
 
 
 def _outputs(board: Board, run: Run) -> list[Written]:
-    verdict, vault = run.load(runs.VERDICT, Verdict), Vault(board.vault)
-    files = filter(None, (vault.resolve(output, run.job.path) for output in (verdict.outputs if verdict else ())))
-    return [Written(os.fsencode(file.removeprefix(board.vault + "/")), b"", True, True) for file in files]
+    return [Written(os.fsencode(path), b"", True, True) for path in outputs_of(run, board.vault)]
 
 
 def _add(

@@ -10,9 +10,7 @@ lazy from sereno.cli.app import sereno
 
 def main() -> None:
     if sys.platform == "win32":
-        sys.exit(
-            "Sereno runs on Linux and macOS. On Windows, install it under WSL: see docs/how-to/wsl.md."
-        )
+        sys.exit("Sereno runs on Linux and macOS. On Windows, install it under WSL: see docs/how-to/wsl.md.")
     if "SERENO_RUN" in os.environ and sys.argv[1:] and sys.argv[1] in door.COMMANDS:
         door.main()
     gc.disable()  # a command that goes on for long turns it on again

@@ -90,7 +90,7 @@ def _policy(workspace: Workspace, name: str) -> str:
     command = spawn.python(Program.PROBE, name)
     probe = subprocess.run(command, env=spawn.environment(home), cwd="/", capture_output=True, text=True)
     if probe.returncode:
-        raise SerenoError(f"{probe.stderr.strip().splitlines()[-1]}.")
+        raise SerenoError(f"{probe.stderr.strip().rpartition('\n')[2] or 'the probe was killed'}.")
     if not runner.confine:
         raise _Doubt("`confine = false`, so nothing but its own requests for permission holds it to the policy.")
     wider = [f"`allow` adds {', '.join(runner.allow)}." if runner.allow else ""]

@@ -28,7 +28,7 @@ ExecStart={command}
 Environment={path}
 Restart=always
 RestartSec=2
-TimeoutStopSec=70
+TimeoutStopSec={timeout}
 # The services and the agents outlive their parent, and the next one takes them over.
 KillMode=process
 OOMPolicy=continue
@@ -73,7 +73,7 @@ class Unit:
         path = os.environ.get("PATH", os.defpath)
         if not self.launchd:
             words = " ".join(map(_argument, command))
-            return _SYSTEMD.format(name=self.name, command=words, path=_quoted(f"PATH={path}"))
+            return _SYSTEMD.format(name=self.name, timeout=_EXIT_TIMEOUT, command=words, path=_quoted(f"PATH={path}"))
         settings = {
             "Label": self.label,
             "ProgramArguments": command,

@@ -19,7 +19,7 @@ from sereno.config.schema import Config
 from sereno.errors import BoardUnavailable, SerenoError
 from sereno.home import heartbeats
 from sereno.home.alerts import ActiveAlerts
-from sereno.home.folder import FORMAT, Home
+from sereno.home.folder import FORMAT, FORMAT_FILE, Home
 from sereno.home.history import History, Pause
 from sereno.rules.waits import Hold, for_board_pause
 from sereno.text import times
@@ -64,7 +64,7 @@ def _pause(config: Config, now: float) -> Hold | None:
 def _today(home: Home, now: float) -> tuple[dict[str, float], dict[str, Pause]]:
     """The day's charges and the paused runners. If they cannot be read, an alert says so."""
     with suppress(SerenoError, OSError):
-        if home.load("format", int) != FORMAT:
+        if home.load(FORMAT_FILE, int) != FORMAT:
             Workspace.open(home, unattended=True)
         history = History(home)
         return history.charges(now), history.pauses.all()

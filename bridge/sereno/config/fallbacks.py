@@ -1,10 +1,11 @@
 """Whoever chose a runner for a card chose what it may do, so its fallback may do no more."""
 
+import os
 import re
 
 from sereno.config.convert import WrongKey
 from sereno.config.schema import Runner
-from sereno.config.trust import is_within
+from sereno.config.trust import is_inside
 from sereno.errors import did_you_mean
 from sereno.text.catalogue import config_errors
 from sereno.text.message import Message
@@ -33,20 +34,21 @@ def _wider_power(fallback: Runner, runner: Runner) -> Message | None:
     reaches_any_host = "WebFetch" in runner.allow and not runner.abilities.in_outer_sandbox
     if not reaches_any_host and (hosts := _hosts_of_tools(fallback) - _hosts_of_tools(runner)):
         return config_errors.MORE_HOSTS(host=min(hosts))
-    has_other_args = fallback.args != runner.args
-    folders = (each for each in fallback.add_dirs if not any(is_within(each, known) for known in runner.add_dirs))
-    if any(folders) or ("--add-dir" in fallback.args and has_other_args):
+    has_other_args = fallback.arguments != runner.arguments
+    granted = [os.path.realpath(each) for each in runner.add_dirs]
+    folders = (each for each in fallback.add_dirs if not any(is_inside(each, known) for known in granted))
+    if any(folders) or (fallback.passes("--add-dir") and has_other_args):
         return config_errors.MORE_FOLDERS
     if fallback.trust_vault > runner.trust_vault or (fallback.names_servers and has_other_args):
         return config_errors.MORE_SERVERS
-    return None
+    return config_errors.NO_CONFINEMENT if fallback.reaches_outside > runner.reaches_outside else None
 
 
 def _covers(runner: Runner, rule: str, fallback: Runner) -> bool:
     """One word may allow more in one kind than in another: in the outer sandbox a shell or a fetch is confined."""
     is_alike = runner.kind == fallback.kind or fallback.abilities.in_outer_sandbox
-    if not rule.startswith("Web"):
-        return is_alike and rule in runner.allow
+    if not (is_alike or rule.startswith("Web")):
+        return False
     if rule.startswith("WebFetch") and not is_alike:  # to Codex it opens the whole network
         is_harmless = re.fullmatch(fallback.abilities.harmless_rules, rule)
         return bool(is_harmless) and "WebFetch" in runner.allow and not runner.abilities.in_outer_sandbox

@@ -19,7 +19,7 @@ from sereno.home.folder import Home
 from sereno.notes.links import target
 from sereno.text import times
 from sereno.text.catalogue import config_errors, names
-from sereno.text.vocabulary import unaccented
+from sereno.text.vocabulary import squash, unaccented
 
 LAST_GOOD = "last-good-config"
 
@@ -62,7 +62,8 @@ def _read(home: Home, path: str) -> Config:
 def parse_config(text: str, home: Home) -> Config:
     try:
         config = section(Config, written := tomllib.loads(text))
-        return _completed(config, {name for name, table in written.get("runners", {}).items() if "kind" in table}, home)
+        runners = {squash(key): value for key, value in written.items()}.get("runners", {})
+        return _completed(config, {name for name, table in runners.items() if "kind" in map(squash, table)}, home)
     except tomllib.TOMLDecodeError as error:
         raise SerenoError(config_errors.NOT_TOML(path=home.config_file, error=error)) from None
     except WrongKey as error:

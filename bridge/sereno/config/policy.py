@@ -1,6 +1,7 @@
 """What a model may read and write, and whether it has a network. Each adapter translates this for its CLI."""
 
 import os
+import re
 from enum import IntEnum
 
 from msgspec import Struct
@@ -65,3 +66,8 @@ class Policy(Struct, frozen=True):
             f"It may edit {edits}. {self.board}, dot-paths and instruction files are read-only. {OBSIDIAN}, Sereno's "
             f"home and your other files are hidden. It has {'the web' if self.network else 'no network'}."
         )
+
+
+def is_litter(name: str) -> bool:
+    """What other programs drop in a vault, which steers no agent."""
+    return bool(re.fullmatch(r"\.DS_Store|\.gitkeep|\._.*|\.syncthing\..*|\..*\.icloud", name))

@@ -10,7 +10,7 @@ from sereno.config.fallbacks import check_fallbacks
 from sereno.config.kinds import ACP_RULES, BUILT_IN, KINDS
 from sereno.config.schema import Runner
 from sereno.config.trust import script_in
-from sereno.home.folder import Home
+from sereno.home.folder import FORMAT_FILE, Home
 from sereno.text.catalogue import config_errors
 from sereno.text.message import Message
 
@@ -85,5 +85,5 @@ def _misfit(name: str, runner: Runner) -> Message | None:
 def _argument(word: str, place: int, home: Home) -> str:
     """The agent starts in the vault, so a relative path is made to start at the home here."""
     word = os.path.expanduser(word)
-    is_path = "/" in word if place == 0 else os.path.isfile(home.expand(word))
+    is_path = "/" in word if place == 0 else word != FORMAT_FILE and os.path.isfile(home.expand(word))
     return home.expand(word) if is_path else word

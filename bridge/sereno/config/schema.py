@@ -98,8 +98,16 @@ class Runner(Struct, frozen=True):
     def reaches_outside(self) -> bool:
         """Whether a model may change anything beyond the vault."""
         beyond_reading = any(not re.fullmatch(self.abilities.harmless_rules, rule) for rule in self.allow)
-        has_folders = bool(self.add_dirs) or "--add-dir" in self.args
-        return self.is_model and (beyond_reading or has_folders or not self.confine)
+        is_widened = bool(self.add_dirs) or self.passes("--add-dir|--allowed-?[tT]ools|--dangerously-")
+        return self.is_model and (beyond_reading or is_widened or not self.confine)
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """All that its config passes to its program."""
+        return *self.command[1:], *self.args
+
+    def passes(self, pattern: str) -> bool:
+        return any(re.search(pattern, word) for word in self.arguments)
 
     @property
     def is_confined(self) -> bool:
@@ -108,7 +116,7 @@ class Runner(Struct, frozen=True):
     @property
     def names_servers(self) -> bool:
         """MCP servers, besides Sereno's own."""
-        return any(re.search(r"mcp[-_](config|servers)", word) for word in self.args)
+        return self.passes("mcp[-_](config|servers)")
 
     @property
     def has_network(self) -> bool:

@@ -36,6 +36,7 @@ class Kind(Term):
 
 
 URGENT = (Kind.HEARTBEAT, Kind.VAULT)
+INTERRUPTIONS = (*URGENT, Kind.PAUSED)  # the end of one is told too
 NEWS = (
     Kind.CLEARED,
     Kind.RECEIPT,

@@ -15,6 +15,7 @@ from sereno.system.machine import boot_id
 LOOPS = ("watcher", "dispatcher", "watchdog", "notifier")
 SERVICES = ("broker", *LOOPS)
 FORMAT = 2  # of the home and the cards; see `workspace.migration`
+FORMAT_FILE = "format"
 STORE, STORE_DAMAGED = "store.db", "store-was-damaged"
 MIN_FREE_BYTES = 1024 * 1024
 BELL = signal.SIGURG  # ignored by a process that is not listening yet

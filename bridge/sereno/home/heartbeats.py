@@ -1,4 +1,4 @@
-"""Heartbeats on disk, where they can be read with the broker dead. A beat follows a good pass and nothing else."""
+"""Heartbeats on disk, where they can be read with the broker dead. Only a good pass makes one warm."""
 
 from msgspec import Struct
 
@@ -56,9 +56,13 @@ def cold_alert(home: Home, service: str, language: Language, now: Now, cause: Te
     why = worded(cause or (pushes.FROZEN if home.holder(service) else pushes.NOT_RUNNING), language).rstrip(".")
     last = beat.good if beat else None
     message = pushes.COLD_SINCE(time=times.minute(last.wall), cause=why) if last else pushes.NEVER_WARM(cause=why)
-    return Alert(f"heartbeat-{service}", Kind.HEARTBEAT, service, message.worded(language), now.wall)
+    return Alert(alert_id(service), Kind.HEARTBEAT, service, message.worded(language), now.wall)
 
 
 def unwritable_alert(home: Home, cause: Text, language: Language, now: Now) -> Alert:
     message = troubles.HOME_UNWRITABLE(path=home.root, cause=cause).worded(language)
     return Alert(HOME_ALERT, Kind.VAULT, pushes.THE_HOME.worded(language), message, now.wall)
+
+
+def alert_id(service: str) -> str:
+    return f"heartbeat-{service}"

@@ -6,7 +6,7 @@ from sereno.home.alerts import Alert
 from sereno.home.folder import Home
 from sereno.text.times import DAY
 
-KEPT_FOR = 7 * DAY  # for a destination that stays down
+KEPT_FOR = 7 * DAY  # news waits that long for a machine that sleeps, or a destination that is down
 
 
 def post(home: Home, alert: Alert) -> None:

@@ -1,4 +1,4 @@
-"""How Sereno starts its own processes. A service is only ever named here, never imported."""
+"""How Sereno starts its own processes. Each is named as a string, so that the library depends on no service."""
 
 import os
 import sys

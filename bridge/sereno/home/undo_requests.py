@@ -58,3 +58,7 @@ def taken(home: Home, request: UndoRequest, timeout: float = 0) -> Iterator[bool
         with suppress(FileNotFoundError):
             is_ours = disk.lock(stack.enter_context(disk.opened(home.path(request.file))), timeout)
         yield is_ours and home.has(request.file)
+
+
+def leave(home: Home, request: UndoRequest) -> None:
+    home.save(request.file, request, durable=True)

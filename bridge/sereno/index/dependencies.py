@@ -13,7 +13,7 @@ from sereno.board.archive import Archive
 from sereno.board.card import Card, key_of
 from sereno.index.scan import Index
 from sereno.notes.links import note_name, target
-from sereno.text.times import WIDEST_ZONE_GAP
+from sereno.text.times import is_far_ahead
 from sereno.text.vocabulary import Column
 
 
@@ -29,7 +29,7 @@ class Dependencies:
 
     def copies(self, schedule_key: str) -> Iterator[Card]:
         """Newest first, without those that a wrong clock dated far ahead."""
-        return dropwhile(lambda copy: copy.slot > self.now + WIDEST_ZONE_GAP, self.index.copies(schedule_key))
+        return dropwhile(lambda copy: is_far_ahead(copy.slot, self.now), self.index.copies(schedule_key))
 
     def of(self, card: Card) -> list[Dependency]:
         return [self._resolve(link, card) for link in card.after]

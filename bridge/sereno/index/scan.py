@@ -20,6 +20,7 @@ from sereno.index import cache
 from sereno.index.table import Cards, CardTable
 from sereno.system import disk
 from sereno.text.catalogue import flaws, troubles
+from sereno.text.escape import printable
 from sereno.text.vocabulary import Column, fold
 lazy from sereno.index.disk_table import DiskTable
 
@@ -204,7 +205,7 @@ class Index:
             path, flaw = f"{folder}/{placeholder[1]}", _EVICTED
         elif not is_note(name):
             return None
-        elif (readable := os.fsencode(path).decode(errors="replace")) != path:
+        elif (readable := printable(path)) != path:
             path, flaw = readable, _BAD_NAME
         else:
             try:
@@ -239,7 +240,7 @@ class Index:
         return changes
 
     def _table(self, card: Card, sign: int) -> Cards:
-        """Where a card that is about to be added or removed belongs."""
+        """The table for a card that is about to be added (+1) or removed (-1). It also updates the sum of done."""
         if card.column is Column.DONE and self._done_sum is not None:
             self._done_sum += sign * hash((card.path, card.signature))
         return self.done if card.column is Column.DONE else self.open

@@ -11,6 +11,7 @@ from msgspec import Struct
 from sereno.notes import options
 from sereno.notes.header import newline
 from sereno.text import escape, times
+from sereno.text.times import YEARS
 from sereno.text.vocabulary import Language, Section
 
 SERENO = "sereno"
@@ -126,7 +127,7 @@ def _moment(date: str, clock: str | None) -> float | None:
         when = datetime.fromisoformat(f"{date}T{(clock or '0:00').zfill(5)}")
     except ValueError:
         return None
-    return when.timestamp() if 1971 <= when.year <= 2999 else None
+    return when.timestamp() if when.year in YEARS else None
 
 
 def append(

@@ -6,7 +6,8 @@ import stat
 from sereno.errors import Flaw, Flawed, cause_of
 from sereno.text.catalogue import flaws
 
-MAX_BYTES = 1024 * 1024
+MAX_BYTES = 1024 * 1024  # of a card's instructions, a profile or a contract
+MAX_BLANK = 4096  # a larger file is taken to hold something
 MAX_CARD_BYTES = 2 * MAX_BYTES  # with its header and its log, which Sereno adds to
 MAX_NOTE_BYTES = 16 * MAX_BYTES  # any other note. A larger one counts as an attachment.
 
@@ -47,3 +48,7 @@ def read_text(path: str, limit: int = MAX_CARD_BYTES) -> str:
 
 def unreadable(error: OSError | Flawed) -> Flaw:
     return error.flaw if isinstance(error, Flawed) else Flaw(0, flaws.UNREADABLE(cause=cause_of(error)))
+
+
+def is_blank(data: bytes) -> bool:
+    return not data.removeprefix(b"\xef\xbb\xbf").strip()

@@ -60,7 +60,7 @@ def _free_path(workspace: Workspace, name: str) -> str:
     """Two open cards with one name would hold each other."""
     others = workspace.board.notes_in(Column.SCHEDULED, Column.PENDING, Column.RUNNING)
     taken = {fold(os.path.basename(path)) for path, _ in others}
-    names = (f"{name} {number}.md" if number > 1 else f"{name}.md" for number in range(1, len(taken) + 2))
+    names = (f"{each}.md" for each in escape.numbered(name))
     return f"{workspace.board.folder(Column.PENDING)}/{next(each for each in names if fold(each) not in taken)}"
 
 

@@ -163,6 +163,6 @@ def _undo(workspace: Workspace, card: Card, run: str, text: str) -> Receipt:
     request = UndoRequest(
         undo_requests.new_id(), card.key, card.title, (run,), changes.BY_BUTTON, True, note=tally.note if tally else ""
     )
-    workspace.home.save(request.file, request, durable=True)
+    undo_requests.leave(workspace.home, request)
     workspace.home.ring("dispatcher")
     return Receipt(card, answers.UNDOING)

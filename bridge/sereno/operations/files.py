@@ -9,7 +9,8 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from sereno.board.folders import is_note
 from sereno.changes.recorder import TRASH_CALL
 from sereno.changes.trash import move_to_trash
-from sereno.config.policy import Access, Policy
+from sereno.config.policy import Access, Policy, is_litter
+from sereno.config.trust import is_within
 from sereno.errors import SerenoError
 from sereno.home import runs
 from sereno.home.runs import Run
@@ -31,8 +32,8 @@ def move(workspace: Workspace, path: str, to: str) -> str:
     """Returns what it did, for the agent."""
     vault, source = workspace.config.vault, _source(workspace, path)
     target = _target(workspace, source, to)
-    everything = [each for each, entry in disk.files_under(vault) if not entry.name.startswith((".", "~syncthing~"))]
-    moves = {each: target + each[len(source) :] for each in everything if f"{each}/".startswith(f"{source}/")}
+    everything = [each for each, entry in disk.files_under(vault) if not entry.name.startswith(disk.HIDDEN)]
+    moves = {each: target + each[len(source) :] for each in everything if is_within(each, source)}
     relinker = Relinker(everything, moves)
     linking = [each for each in everything if _needs_relinking(workspace, relinker, each)]
     failed = []
@@ -124,11 +125,11 @@ def _source(workspace: Workspace, typed: str) -> str:
     if not os.path.lexists(f"{vault}/{path}"):
         raise SerenoError(printable(f"There is no {path}. Give its path from the vault's root."))
     for contract in workspace.profiles.contracts.values():
-        if fold(f"{contract.folder}/").startswith(fold(f"{path}/")):
+        if is_within(fold(contract.folder), fold(path)):
             raise SerenoError(f"The contract '{contract.name}' names that folder, so only the owner may move it.")
     policy = _policy(workspace)
     for folder, folders, names in os.walk(f"{vault}/{path}") if not os.path.islink(f"{vault}/{path}") else ():
-        held = (f"{folder}/{name}" for name in (*folders, *names) if name != ".DS_Store")
+        held = (f"{folder}/{name}" for name in (*folders, *names) if not is_litter(name))
         if any(policy.access(each) is not Access.WRITABLE for each in held):
             raise SerenoError(
                 printable(f"Refused: {path} holds something that is not yours to change. Take its notes one by one.")
@@ -148,7 +149,7 @@ def _target(workspace: Workspace, source: str, to: str) -> str:
     elif os.path.isfile(f"{vault}/{source}") and os.path.splitext(name)[1] and not os.path.splitext(to)[1]:
         raise SerenoError("The new name lacks the file's ending. Give it one; or, for a new folder, end it with `/`.")
     target = _writable(workspace, to)
-    if f"{target}/".startswith(f"{source}/"):
+    if is_within(target, source):
         raise SerenoError(printable(f"{source} cannot be moved onto itself or into itself."))
     if os.path.islink(f"{vault}/{source}") and os.path.dirname(source) != os.path.dirname(target):
         raise SerenoError("That is a symbolic link, which another folder could leave leading nowhere. Leave it there.")

@@ -35,7 +35,7 @@ def ask(workspace: Workspace, card: Card, paths: Sequence[str], how: Message) ->
     request = UndoRequest(
         undo_requests.new_id(), card.key, card.title, last_round(workspace, card), how, not paths, typed
     )
-    workspace.home.save(request.file, request, durable=True)
+    undo_requests.leave(workspace.home, request)
     return request
 
 
@@ -46,12 +46,12 @@ def must_wait(workspace: Workspace, request: UndoRequest) -> bool:
 
 
 def carry_out(workspace: Workspace, request: UndoRequest, seconds: float, timeout: float) -> UndoReport | None:
-    """Work on it for about `seconds`. None if it is not finished. A request that is refused is dropped."""
+    """Work on it for about `seconds`. None if it is not finished. A request that fails is dropped."""
     try:
         with workspace.store.opened(timeout) as store:
             forgotten = count_forgotten(workspace, store, request.title, request.runs)
             report = Undo(workspace.store, store, workspace.writer, request).work(seconds)
-    except StoreBusy:
+    except StoreBusy, HistoryUnavailable:
         return None
     except SerenoError:
         workspace.home.delete(request.file)

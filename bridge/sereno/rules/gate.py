@@ -15,6 +15,7 @@ from sereno.board.profiles import Profile, Profiles, Unroutable
 from sereno.config.policy import Access, Policy
 from sereno.home import runs
 from sereno.home.runs import Run, Window
+from sereno.notes.files import MAX_BLANK, is_blank
 from sereno.notes.links import FileList, is_url, target
 from sereno.text.catalogue import refusals
 from sereno.text.message import Message
@@ -109,7 +110,7 @@ def _files(path: str) -> Iterator[str]:
 def _has_content(file: str) -> bool:
     if not os.path.isfile(file):
         return False
-    if os.path.getsize(file) > 4096:
+    if os.path.getsize(file) > MAX_BLANK:
         return True
     with open(file, "rb") as opened:
-        return bool(opened.read().removeprefix(b"\xef\xbb\xbf").strip())
+        return not is_blank(opened.read())

@@ -117,7 +117,7 @@ def _of_schedule(card: Card, state: BoardState) -> Hold | None:
         standing = slots.standing(card, state.schedules.get(card.key), state.now)
     except Unreadable as error:
         return Hold(Wait.INVALID, schedule_errors.REFUSED(words=clipped(card.schedule, 100), cause=error.cause))
-    if card.last_run and slots.is_far_ahead(card.last_run, state.now):
+    if card.last_run and times.is_far_ahead(card.last_run, state.now):
         return Hold(Wait.INVALID, reasons.LAST_RUN_AHEAD(time=times.minute(card.last_run)))
     if hold := waits.for_board_pause(state.pause_note, state.now):
         return hold

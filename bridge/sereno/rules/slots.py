@@ -14,7 +14,7 @@ from sereno.schedule.timetable import Timetable
 from sereno.text import times
 from sereno.text.catalogue import waits
 from sereno.text.message import Message
-from sereno.text.times import WIDEST_ZONE_GAP
+from sereno.text.times import WIDEST_ZONE_GAP, is_far_ahead
 
 
 class Standing(Struct, frozen=True):
@@ -32,11 +32,6 @@ class Standing(Struct, frozen=True):
         if len(slots) > 1:
             return waits.NEXT_SLOTS(time=slots[0], others=listed(slots[1:]), meaning=meaning)
         return waits.LAST_SLOT(time=slots[0], meaning=meaning) if slots else waits.NO_MORE_SLOTS(meaning=meaning)
-
-
-def is_far_ahead(moment: float, now: float) -> bool:
-    """Only a wrong clock, or a slip of the hand, writes such a `last_run`."""
-    return moment > now + WIDEST_ZONE_GAP
 
 
 def standing(schedule: Card, known: ScheduleRecord | None, now: float) -> Standing:

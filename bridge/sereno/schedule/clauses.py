@@ -21,6 +21,8 @@ def assemble(phrases: list[Phrase], typed: str) -> Timetable:
     first, *others = clauses
     if not others and (seconds := first.bare_interval()):
         timetable = Timetable.every(seconds)
+        if start and timetable.period and not seconds % DAY:  # whole days count from the date that is given
+            timetable = Timetable((Part(Days(), (0,)),), cycle=Cycle(Unit.DAY, int(seconds // DAY)))
     else:
         if not others:
             first.assume_a_time()
@@ -82,9 +84,8 @@ class _Clause:
         """The seconds of a schedule such as "every 90m" or "every 2 days", which says nothing else."""
         if len(self.phrases) > 1 or self.clocks or self.day_part or self.phrases[0].past_the_hour:
             return 0.0
-        in_days = (
-            self.cycle and self.cycle.unit is Unit.DAY and self.typed.lower().startswith(("every", "cada", "un d"))
-        )
+        says_every = re.search(r"(?i)\b(?:every|cada|un d)", self.typed)  # "daily" alone is refused
+        in_days = self.cycle and self.cycle.unit is Unit.DAY and says_every
         return self.cycle.length * DAY if self.cycle and in_days else self.step
 
     def assume_a_time(self) -> None:
@@ -138,7 +139,10 @@ class _Clause:
         not_in = {month for each in self.phrases for month in each.not_in}
         narrowed = []
         for each in days:
-            from_the_end = all(place < 0 for place in (*each.dates, *each.places, *(n for n, _ in each.nth_weekdays)))
+            places = (*each.dates, *each.places, *(number for number, _ in each.nth_weekdays))
+            from_the_end = all(place < 0 for place in places)
+            if self.quarterly and not from_the_end and min(places) < 0:  # those lie in different months
+                raise Unreadable(schedule_errors.UNCLEAR_DAYS)
             months = each.months or (range(3 if from_the_end else 1, 13, 3) if self.quarterly else range(1, 13))
             kept_months = tuple(month for month in months if month not in not_in)
             kept_days = tuple(day for day in each.weekdays or range(7) if day not in not_on)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from cronsim import CronSim, CronSimError
 
-from sereno.schedule.timetable import Days, Part, Timetable, Unreadable
+from sereno.schedule.timetable import WORKING_DAYS, Days, Part, Timetable, Unreadable
 from sereno.text.catalogue import schedule_errors
 
 _SHORTHANDS = {
@@ -56,8 +56,9 @@ def as_parts(expression: str) -> list[Part]:
     nth = tuple(sorted((max(day[1], -1), (day[0] - 1) % 7) for day in read.weekdays if isinstance(day, tuple)))
     numbered = sorted(max(day, -1) for day in read.days if day != CronSim.LAST_WEEKDAY)
     dates = tuple(numbered) if len(numbered) < 31 else ()
-    if CronSim.LAST_WEEKDAY in read.days and not dates:
-        return [Part(Days((0, 1, 2, 3, 4), months=months, places=(-1,)), times)]
+    last = [Part(Days(WORKING_DAYS, months=months, places=(-1,)), times)] if CronSim.LAST_WEEKDAY in read.days else []
+    if last and not dates:
+        return last
     if read.day_and:
-        return [Part(Days(weekdays, nth, dates, months), times)]
-    return [Part(Days(dates=dates, months=months), times), Part(Days(weekdays, nth, months=months), times)]
+        return [Part(Days(weekdays, nth, dates, months), times), *last]
+    return [Part(Days(dates=dates, months=months), times), Part(Days(weekdays, nth, months=months), times), *last]

@@ -11,10 +11,9 @@ from msgspec.structs import replace
 from sereno.schedule import clock
 from sereno.schedule.clock import Clock
 from sereno.schedule.lexicon import DAY_TOKENS, MONTH_TOKENS, tokens
-from sereno.schedule.timetable import Cycle, Days, Unit, Unreadable
+from sereno.schedule.timetable import WORKING_DAYS, Cycle, Days, Unit, Unreadable
 from sereno.text.catalogue import schedule_errors
-
-WORKING_DAYS = (0, 1, 2, 3, 4)
+from sereno.text.times import YEARS
 
 
 class Phrase(Struct, frozen=True):
@@ -54,7 +53,7 @@ _compiled = cache(re.compile)  # when first tried: all of them would slow each c
 
 
 def _phrase(pattern: str) -> Callable[[Reader], Reader]:
-    """The patterns are tried in the order in which they stand here."""
+    """The patterns are tried in the order in which they stand here. Of two on one function, the lower is first."""
 
     def register(reader: Reader) -> Reader:
         _READERS.append((pattern, reader))
@@ -85,7 +84,7 @@ def _bound(match: re.Match[str]) -> Phrase:
         day = datetime.fromisoformat(match[2])
     except ValueError:
         raise Unreadable(schedule_errors.NEVER) from None
-    if not 1971 <= day.year <= 2999:
+    if day.year not in YEARS:
         raise Unreadable(schedule_errors.NEVER)
     return (
         Phrase(start=day.timestamp())

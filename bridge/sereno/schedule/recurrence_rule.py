@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sereno.schedule.clock import USUAL_HOURS
 from sereno.schedule.timetable import Cycle, Days, Part, Timetable, Unit, Unreadable
 from sereno.text.catalogue import schedule_errors
+from sereno.text.times import YEARS
 
 _WEEKDAYS = ("mo", "tu", "we", "th", "fr", "sa", "su")
 _UNITS = {"daily": Unit.DAY, "weekly": Unit.WEEK, "monthly": Unit.MONTH, "yearly": Unit.YEAR}
@@ -70,7 +71,7 @@ class _Rule:
             when = datetime.strptime(text.removesuffix("z"), "%Y%m%dt%H%M%S" if "t" in text else "%Y%m%d")
         except ValueError:
             raise self.wrong(name) from None
-        if not 1971 <= when.year <= 2999:
+        if when.year not in YEARS:
             raise self.wrong(name)
         local = datetime.fromtimestamp(when.replace(tzinfo=UTC).timestamp()) if text.endswith("z") else when
         if name == "dtstart" and local != when:  # some task tools mark a local time so, and a calendar means UTC

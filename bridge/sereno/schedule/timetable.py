@@ -19,6 +19,8 @@ from sereno.text.catalogue import schedule_errors
 from sereno.text.message import Message
 from sereno.text.times import DAY, HOUR
 
+WORKING_DAYS = (0, 1, 2, 3, 4)
+
 _HORIZON = 30  # years: the calendar has repeated itself by then
 
 

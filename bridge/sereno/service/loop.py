@@ -1,4 +1,4 @@
-"""The one loop that all four services run: wait for a reason to look, make a pass, and beat if it went well."""
+"""The one loop that all four services run: wait for a reason to look, make a pass, and record how it went."""
 
 import gc
 import math

@@ -1,7 +1,7 @@
 """The long-lived parent of `up`. It restarts a child that dies or freezes, and shows the log as it grows.
 
-The services are its forks. Each has a session of its own and no pipe to this process, so it carries on if this one is
-killed or frozen.
+On Linux the services are its forks. Each has a session of its own and no pipe to this process, so it carries on if this
+one is killed or frozen.
 """
 
 import os

@@ -64,14 +64,12 @@ def add(store: Store, digest: bytes, size: int, is_note: bool) -> int:
     return row.lastrowid or 0
 
 
-def fill(store: Store, content: int, digest: bytes, packed: Iterable[bytes]) -> int:
-    """Returns the room that it takes."""
+def fill(store: Store, content: int, digest: bytes, packed: Iterable[bytes]) -> None:
     stored = 0
     for number, data in enumerate(packed, content << _CHUNK_BITS):
         store.execute("insert into chunks values (?, ?)", [number, data])
         stored += len(data)
     store.execute("update contents set digest = ?, stored = ? where id = ?", [digest, stored, content])
-    return stored
 
 
 def leave_out(store: Store, content: int) -> None:

@@ -52,7 +52,7 @@ def read(folder: str) -> Listing:
             name = entry.name
             if name[0] in _INITIALS:  # asking about every name would add a fifth to the time
                 protected += [name] if is_protected(name) else []
-                if name.startswith((".", "~syncthing~")):
+                if name.startswith(disk.HIDDEN):
                     continue
             if entry.is_dir(follow_symlinks=False):
                 folders.append(name)

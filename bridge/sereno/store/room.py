@@ -38,12 +38,12 @@ class Room:
     def take(self, size: int, is_note: bool) -> bool:
         """Make room for a content of a file that is in the vault now. If that cannot be done, nothing gives way."""
         self._promised = max(0, self._promised - _ROW // 2)
-        needed, lesser = size + self._promised, 0 if is_note else size
+        needed, evict_over = size + self._promised, 0 if is_note else size
         if size >= self._refused[is_note] or not (is_note or disk.free_space(self.folder) >= size + _SPARE_DISK):
             return False
         if database.used(self.store) + needed > self.max_size * _FOR_FILES:
             excess = self._held_by_files() + needed - self.max_size * _FOR_FILES
-            if not (self._could_free(excess, needed, lesser, is_note) and self._free(excess, needed, lesser)):
+            if not (self._could_free(excess, needed, evict_over, is_note) and self._free(excess, needed, evict_over)):
                 self._refused[is_note] = size
                 return False
         if self._held is not None:
@@ -56,17 +56,17 @@ class Room:
         self._leave_out_largest(self._held_by_files() - self.max_size * _FOR_ALL, _ONLY_IN_VAULT)
         self._forget_runs_until(self.max_size * _FOR_ALL)
 
-    def _could_free(self, excess: float, needed: int, lesser: int, is_note: bool) -> bool:
-        """`excess` is by how much the vault's files would pass their share. Attachments over `lesser` give way."""
-        given_up = min(excess, self._total(_attachments_over(lesser))) if excess > 0 else 0
+    def _could_free(self, excess: float, needed: int, evict_over: int, is_note: bool) -> bool:
+        """`excess` is by how much the vault's files would pass their share. Attachments over `evict_over` give way."""
+        given_up = min(excess, self._total(_attachments_over(evict_over))) if excess > 0 else 0
         if excess - given_up > (self.max_size * (_FOR_ALL - _FOR_FILES) if is_note else 0):
             return False
         if database.used(self.store) + needed <= self.max_size * _FOR_ALL:
             return True
         return self._held_by_files() + self._total(_HELD_BY_LIVE_RUNS) + needed - given_up <= self.max_size * _FOR_ALL
 
-    def _free(self, excess: float, needed: int, lesser: int) -> bool:
-        self._leave_out_largest(excess, _attachments_over(lesser))
+    def _free(self, excess: float, needed: int, evict_over: int) -> bool:
+        self._leave_out_largest(excess, _attachments_over(evict_over))
         return self._forget_runs_until(self.max_size * _FOR_ALL - needed)
 
     def _held_by_files(self) -> int:

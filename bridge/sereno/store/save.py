@@ -43,7 +43,7 @@ class _Folder(Struct):
     ids: dict[str, int]  # each file's content: the old one, until it has been read
 
 
-def is_note(path: str, size: int = 0) -> bool:
+def counts_as_note(path: str, size: int = 0) -> bool:
     return path[-3:].lower() == ".md" and size <= MAX_NOTE_BYTES
 
 
@@ -61,7 +61,7 @@ def left_out(store: Store) -> list[tuple[str, Status, int]]:
 
 def _rank(file: tuple[str, Status, object]) -> tuple[bool, int]:
     """Notes come first, then other files; and the smallest first."""
-    return not is_note(file[0], file[1].size), file[1].size
+    return not counts_as_note(file[0], file[1].size), file[1].size
 
 
 class Save:
@@ -70,7 +70,7 @@ class Save:
         self.protected: list[str] = []  # the dot-paths and instruction files that it came across
         self.on_progress: Callable[[Progress], None] = lambda _: None
         self._began, self._number = time.time_ns(), steps.last_id(store) + 1
-        self._is_wanted = bool(store.execute("select 1 from runs where ended is null").fetchone())  # its steps
+        self._keeps_steps = bool(store.execute("select 1 from runs where ended is null").fetchone())
         self._room, self._progress = Room(store, max_size, home), Progress(0, 0)
         self._large: dict[tuple[int, int, int], int] = {}  # by identity
 
@@ -91,7 +91,9 @@ class Save:
             self._retry_left_out()
 
     def _changed_folders(self, only: Collection[str] | None) -> Iterator[_Folder]:
-        known = {os.fsdecode(path) for (path,) in self.store.execute("select path from folders")} if not only else set()
+        known = (
+            {os.fsdecode(path) for (path,) in self.store.execute("select path from folders")} if only is None else set()
+        )
         waiting = [""] if only is None else list(only)
         while waiting:
             known.discard(path := waiting.pop())
@@ -143,7 +145,7 @@ class Save:
         self._step(path, before, after, status.ctime / 1e9, self.scope.is_by_sereno(status.mtime))
 
     def _content_of(self, path: str, status: Status, if_unread: int | None) -> int | None:
-        file, note = f"{self.scope.vault}/{path}", is_note(path, status.size)
+        file, note = f"{self.scope.vault}/{path}", counts_as_note(path, status.size)
         try:
             if self._room.could_take(status.size, note) and listing.is_on_disk(file, status):
                 return self._read(file, status, note, if_unread)
@@ -213,7 +215,7 @@ class Save:
             self.store.execute("replace into folders values (?, ?, ?)", [key, listing.encode(files), ids])
 
     def _step(self, path: str, before: Version | None, after: Version | None, at: float, own: bool = False) -> None:
-        if self._is_wanted and not steps.is_same(before, after):
+        if self._keeps_steps and not steps.is_same(before, after):
             steps.add(self.store, Step(0, self._number, path, before, after, at, own))
         if before:
             self._refer(before.content, -1)
@@ -228,7 +230,7 @@ class Save:
         if not any(room.could_take(size, bool(note)) for size, note in self.store.execute(smallest).fetchall()):
             return
         for path, status, content in left_out(self.store):
-            file, note = f"{self.scope.vault}/{path}", is_note(path, status.size)
+            file, note = f"{self.scope.vault}/{path}", counts_as_note(path, status.size)
             with suppress(OSError):
                 now = os.lstat(file)
                 is_same = (now.st_ino, now.st_size, now.st_mtime_ns) == status.identity

@@ -1,4 +1,4 @@
-"""The system calls that make a move or a write safe, which Python does not wrap."""
+"""Files and folders: safe moves and swaps, locks, listing, and polling until a condition holds."""
 
 import errno
 import fcntl
@@ -13,7 +13,9 @@ from importlib import import_module
 lazy from sereno.system.libc import last_error, libc
 
 # With ".tmp" after it, a name that Syncthing, Dropbox, Nextcloud and iCloud all leave alone.
-SCRATCH = "~syncthing~sereno"
+SYNC_DRAFT = "~syncthing~"
+HIDDEN = (".", SYNC_DRAFT)  # how the names begin that are no part of the vault
+SCRATCH = f"{SYNC_DRAFT}sereno"
 
 _HERE = -2 if sys.platform == "darwin" else -100  # AT_FDCWD
 _leases: dict[int, bool] = {}  # by device

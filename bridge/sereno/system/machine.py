@@ -1,4 +1,4 @@
-"""What differs between systems: which machine this is, which of its boots, and how memory is given back."""
+"""What differs between systems: which machine and boot this is, and this process's name and memory."""
 
 import os
 import sys

@@ -5,7 +5,9 @@ Obsidian renders HTML and fetches images, Templater runs `<% %>`, and Dataview r
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import count
 
 _CONTROL = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
 _ACTIVE = r"[\\`<]|(?<=[<%])%|(?<=!)\[|(?<=\$)\$"
@@ -73,3 +75,8 @@ def short_hash(text: str) -> str:
 
 def dollars(amount: float) -> str:
     return f"${amount:.2f}"
+
+
+def numbered(name: str) -> Iterator[str]:
+    """The name, and then those to try if it is taken."""
+    return (f"{name} {number}" if number > 1 else name for number in count(1))

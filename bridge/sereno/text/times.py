@@ -13,6 +13,7 @@ lazy from sereno.text.dates import read_date
 
 HOUR = 3600.0
 DAY = 24 * HOUR
+YEARS = range(1971, 3000)  # a date outside these is a slip
 WIDEST_ZONE_GAP = 26 * HOUR  # a local time further ahead than this was not written in another zone
 
 Span = tuple[float, float]  # its start and its end
@@ -84,7 +85,7 @@ def moment(text: str) -> float:
         when = datetime.fromisoformat(text)
     except ValueError:
         when = read_date(text)
-    if not 1971 <= when.year <= 2999:
+    if when.year not in YEARS:
         raise ValueError(text)
     return when.timestamp()
 
@@ -148,3 +149,8 @@ def covered(spans: Iterable[Span], start: float, end: float) -> float:
         total += max(0.0, min(last, end) - max(first, start))
         start = max(start, last)
     return total
+
+
+def is_far_ahead(moment: float, now: float) -> bool:
+    """Only a wrong clock, or a slip of the hand, writes such a time."""
+    return moment > now + WIDEST_ZONE_GAP

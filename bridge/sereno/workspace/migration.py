@@ -22,7 +22,7 @@ from sereno.board.phases import FINISHED, IN_RUN, Phase
 from sereno.board.state_field import State
 from sereno.errors import Flawed, SerenoError
 from sereno.home import runs
-from sereno.home.folder import FORMAT, LOOPS
+from sereno.home.folder import FORMAT, FORMAT_FILE, LOOPS
 from sereno.home.history import KEPT_FOR, Pause, RunRecord, ScheduleRecord
 from sereno.home.runs import AgentReport, Exit, Run, RunnerFault
 from sereno.index.ages import SavedAges, Stay, saved_ages
@@ -83,7 +83,7 @@ def migrate(workspace: Workspace) -> None:
     if dispatch_lock.other_home(workspace):  # its cards are that home's to write
         return
     with workspace.writer.locked():
-        if home.load("format", int) == FORMAT:
+        if home.load(FORMAT_FILE, int) == FORMAT:
             return
         was_used = any(map(home.has, _OLD_FILES))
         ledger, ages = home.load("ledger.json", _Ledger) or _Ledger(), home.load("ages.json", _Ages)
@@ -95,7 +95,7 @@ def migrate(workspace: Workspace) -> None:
         for card in board:
             _move_card(workspace, card, ledger, ages)
         _move_records(workspace, ledger, ages)
-        home.save("format", FORMAT, durable=True)
+        home.save(FORMAT_FILE, FORMAT, durable=True)
     for name in _OLD_FILES:
         home.delete(name)
     shutil.rmtree(home.path("try-now"), ignore_errors=True)

@@ -15,7 +15,7 @@ from sereno.config.redaction import Redactor
 from sereno.config.schema import Config
 from sereno.errors import SerenoError
 from sereno.home import own_writes
-from sereno.home.folder import FORMAT, Home, inside_run
+from sereno.home.folder import FORMAT, FORMAT_FILE, Home, inside_run
 from sereno.home.history import History
 from sereno.notes.links import Vault
 from sereno.text.catalogue import troubles
@@ -67,5 +67,5 @@ class Workspace:
         self.board.folders()
 
     def require_current_format(self) -> None:
-        if self.home.load("format", int) != FORMAT and not inside_run():
+        if self.home.load(FORMAT_FILE, int) != FORMAT and not inside_run():
             migrate(self)

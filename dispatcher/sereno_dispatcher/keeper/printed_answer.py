@@ -2,7 +2,6 @@
 
 import re
 from contextlib import nullcontext
-from itertools import count
 
 from sereno.config.policy import Access, Policy
 from sereno.config.schema import Runner
@@ -38,6 +37,5 @@ def keep(workspace: Workspace, job: Job, runner: Runner, text: str) -> str:
 
 def _free_path(workspace: Workspace, stem: str) -> str:
     """Not the card's own name, which would make every link to the card ambiguous."""
-    stem = workspace.words(names.ANSWER_NOTE(stem=stem))
-    paths = (f"{stem} {number}.md" if number > 1 else f"{stem}.md" for number in count(1))
+    paths = (f"{each}.md" for each in escape.numbered(workspace.words(names.ANSWER_NOTE(stem=stem))))
     return next(path for path in paths if not workspace.writer.exists(path))

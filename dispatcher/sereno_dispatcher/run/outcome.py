@@ -18,7 +18,7 @@ from sereno.text.catalogue import log_lines, outcomes, refusals
 from sereno.text.escape import dollars, link
 from sereno.text.message import Message, Text, joined
 from sereno.text.vocabulary import Column, Result
-from sereno_dispatcher.runners.adapter import Unavailable
+from sereno_dispatcher.runners.adapter import Unavailable, without_full_stop
 from sereno_dispatcher.runners.kinds import ADAPTERS
 
 MAX_EXCUSES = 2
@@ -85,7 +85,7 @@ def asked_result(card: Card) -> Result | None:
 
 def unavailability(job: Job, exit: Exit, report: AgentReport) -> Unavailable | None:
     if exit.cause is Cause.UNSTARTABLE:
-        return Unavailable(exit.fault, _UNSTARTABLE[exit.fault](cause=_unstopped(exit.last_words)))
+        return Unavailable(exit.fault, _UNSTARTABLE[exit.fault](cause=without_full_stop(exit.last_words)))
     return ADAPTERS[job.kind].unavailability(exit, report)
 
 
@@ -204,9 +204,4 @@ def _failure(facts: Facts) -> Message:
         return outcomes.OVER_BUDGET(cap=dollars(facts.job.cost_cap or facts.report.cost or 0))
     if exit.code is not None and exit.code < 0 and exit.cause is None:
         return outcomes.KILLED(signal=next((each.name for each in signal.Signals if each == -exit.code), -exit.code))
-    return joined([outcomes.EXITED(code=exit.code), _unstopped(facts.report.error or exit.last_words)], ": ")
-
-
-def _unstopped(words: Text) -> Text:
-    """Without its full stop, to go inside another sentence."""
-    return words.rstrip(".") if isinstance(words, str) else words
+    return joined([outcomes.EXITED(code=exit.code), without_full_stop(facts.report.error or exit.last_words)], ": ")

@@ -26,6 +26,7 @@ PROBE_TIMEOUT = 30.0
 MAX_KINDS_OF_DENIAL = 20
 MAX_LINE = 16 * 1024 * 1024
 
+_HALF_A_PAIR = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 _PROBE = 'test -r "$1" && echo "reads $1"; test -w "$2" && echo "writes $2"; test -w "$3" && echo confined'
 _NO_EVENT = (ValueError, TypeError, AttributeError, KeyError, RecursionError, msgspec.DecodeError)
 _WORDINGS = {
@@ -100,7 +101,7 @@ class Stream(ABC):
         for part in whole:
             self._line += part
             with suppress(*_NO_EVENT):
-                self.read(msgspec.json.decode(self._line))  # or it is not an event
+                self.read(msgspec.json.decode(well_formed(self._line)))  # or it is not an event
             self._line.clear()
         if len(self._line) < MAX_LINE:
             self._line += rest
@@ -199,7 +200,7 @@ class ModelAdapter(Adapter):
         if not line.startswith("{"):
             return [] if line.endswith("}") else super().retell(line)
         with suppress(*_NO_EVENT):
-            return list(self.moments(msgspec.json.decode(line)))
+            return list(self.moments(msgspec.json.decode(well_formed(line.encode()))))
         return []
 
     @abstractmethod
@@ -208,7 +209,7 @@ class ModelAdapter(Adapter):
     def unavailability(self, exit: Exit, report: AgentReport) -> Unavailable | None:
         if report.fault is None:
             return None
-        error = report.error.rstrip(".") if isinstance(report.error, str) else report.error
+        error = without_full_stop(report.error)
         if report.fault is RunnerFault.LOGIN:
             return Unavailable(report.fault, outcomes.LOG_IN(error=error, program=self.program))
         if report.resets_at:
@@ -237,3 +238,13 @@ def run_probe(command: list[str], environment: dict[str, str], folder: str) -> s
 
 def fault_in(words: str) -> RunnerFault | None:
     return next((fault for fault, pattern in _WORDINGS.items() if re.search(pattern, words[:2000], re.I)), None)
+
+
+def well_formed(line: bytes | bytearray) -> bytes:
+    """JavaScript may cut a text in the middle of an emoji, and msgspec refuses the half that is left."""
+    return _HALF_A_PAIR.sub(lambda found: rb"\ufffd" if found[1] else found[0], line)
+
+
+def without_full_stop(words: Text) -> Text:
+    """To go inside another sentence."""
+    return words.rstrip(".") if isinstance(words, str) else words

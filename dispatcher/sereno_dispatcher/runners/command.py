@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sereno.home.runs import AgentReport, Exit, RunnerFault
 from sereno.text.catalogue import outcomes
 from sereno.text.message import joined
-from sereno_dispatcher.runners.adapter import Adapter, Invocation, Start, Unavailable
+from sereno_dispatcher.runners.adapter import Adapter, Invocation, Start, Unavailable, without_full_stop
 
 TEMPORARY_FAILURE = 75
 
@@ -20,5 +20,5 @@ class Command(Adapter):
     def unavailability(self, exit: Exit, report: AgentReport) -> Unavailable | None:
         if exit.code != TEMPORARY_FAILURE or exit.cause is not None:
             return None
-        words = str(exit.last_words).rstrip(".")
+        words = without_full_stop(exit.last_words)
         return Unavailable(RunnerFault.OUTAGE, joined([outcomes.TRY_LATER, words and f"({words})"]))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from sereno.config.policy import INSTRUCTION_FILES, OBSIDIAN, TRASH, Access, Policy
+from sereno.config.policy import INSTRUCTION_FILES, OBSIDIAN, TRASH, Access, Policy, is_litter
 from sereno.config.trust import is_inside
 from sereno.home.runs import CLI_FILES
 from sereno.text.catalogue import outcomes
@@ -13,11 +13,9 @@ MAX_PROTECTED = 600  # each is a mount, and a part of one argument
 GUARDED_FOLDERS, GUARDED_FILES = (OBSIDIAN, TRASH, ".claude"), (".mcp.json", *INSTRUCTION_FILES)
 GUARDED_IF_ABSENT = (*GUARDED_FOLDERS, *GUARDED_FILES)
 
-_HARMLESS = (".DS_Store", "._", ".gitkeep")
-
 
 def worth_guarding(protected: list[str]) -> list[str]:
-    return [path for path in protected if not os.path.basename(path).startswith(_HARMLESS)]
+    return [path for path in protected if not is_litter(os.path.basename(path))]
 
 
 def guarded(policy: Policy, protected: list[str]) -> dict[str, Access]:

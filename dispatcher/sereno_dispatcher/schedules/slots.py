@@ -13,13 +13,14 @@ from sereno.home.history import ScheduleRecord
 from sereno.home.watched import Arrival
 from sereno.notes.body import LogLine
 from sereno.notes.edit import Edit
-from sereno.rules.slots import cycle_of, is_far_ahead, standing
+from sereno.rules.slots import cycle_of, standing
 from sereno.rules.waits import Hold, Wait
 from sereno.schedule.describe import describe
 from sereno.schedule.parse import parse_schedule
 from sereno.text import escape, times
 from sereno.text.catalogue import log_lines, triggers
 from sereno.text.message import Message
+from sereno.text.times import is_far_ahead
 from sereno.text.vocabulary import Column, Field, fold
 from sereno.workspace.state import BoardState
 from sereno_dispatcher.schedules.copy import text_of_copy

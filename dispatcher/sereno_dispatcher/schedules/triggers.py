@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import count, islice, pairwise
+from itertools import islice, pairwise
 
 from sereno.board.card import Card
 from sereno.board.change_phase import Asking, Happening
@@ -161,7 +161,7 @@ class Firing:
         """Two open cards with one name would hold each other."""
         note = escape.printable(path).rpartition("/")[2][:-3]
         name = escape.file_name(f"{self.trigger.title} - {note}")
-        names = (f"{name} {number}" if number > 1 else name for number in count(1))
+        names = escape.numbered(name)
         free = next(each for each in names if fold(each) not in taken and not self.state.index.named(fold(each)))
         taken.add(fold(free))
         return free

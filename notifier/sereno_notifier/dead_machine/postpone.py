@@ -56,7 +56,7 @@ class Postponer:
         self.sequence = "sereno-" + short_hash(f"{machine_id()} {home.root}")
 
     def keep_on(self, urls: list[str]) -> None:
-        """And on no other destination."""
+        """Keep the delayed message waiting at these URLs, and withdraw it from all others."""
         for url in [url for url in self.record.by_url if url not in urls]:
             self._let_go(url, urls)
         is_changed = self.record.dead_after != self.dead_after

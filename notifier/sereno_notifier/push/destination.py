@@ -26,7 +26,7 @@ def _test_among(alerts: list[Alert]) -> float:
 
 
 def unreachable_id(url: str) -> str:
-    """Of the alert that its replies cannot be reached. It is not told that, since the network is down for it too."""
+    """The id of the alert that a destination's replies are out of reach. That destination is not told."""
     return f"replies-unreachable-{short_hash(url)}"
 
 

@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from sereno.config.load import quiet_hours
 from sereno.config.schema import Notifier
-from sereno.home.alerts import NEWS, URGENT, Alert, Kind
+from sereno.home.alerts import INTERRUPTIONS, NEWS, URGENT, Alert, Kind
+from sereno.home.notices import KEPT_FOR
 from sereno.text.catalogue import pushes
 from sereno.text.escape import short_hash
 from sereno.text.times import DAY, HOUR
@@ -89,8 +90,8 @@ def delivered(
         name: each
         for name, each in told.items()
         if name in current
-        or (each.kind in (*NEWS, Kind.REMOVED) and each.kind is not Kind.CLEARED and now - each.at < 8 * DAY)
-        or (each.kind in (*URGENT, Kind.PAUSED) and name.partition("@")[0] not in renewed)
+        or (each.kind in (*NEWS, Kind.REMOVED) and each.kind is not Kind.CLEARED and now - each.at < KEPT_FOR + DAY)
+        or (each.kind in INTERRUPTIONS and name.partition("@")[0] not in renewed)
     }
     # What the owner's own answers bring on must not use up the hour's messages.
     before = record.told.get(key(message[0]))
@@ -109,7 +110,7 @@ def _to_offer(record: Delivered, active: list[Alert], deaf_until: float) -> list
 def _all_clear(record: Delivered, active: list[Alert], language: Language, now: float) -> Iterator[Alert]:
     troubled = {alert.id for alert in active}
     for name, told in record.told.items():
-        if told.kind in (*URGENT, Kind.PAUSED) and name.partition("@")[0] not in troubled:
+        if told.kind in INTERRUPTIONS and name.partition("@")[0] not in troubled:
             yield Alert(name, Kind.CLEARED, told.title, pushes.WORKING_AGAIN.worded(language), now)
 
 

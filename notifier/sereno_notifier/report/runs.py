@@ -131,7 +131,16 @@ def _as_run(card: Card) -> RunRecord:
     """Its `cost` is that of all its runs."""
     at = card.last_change
     return RunRecord(
-        *(card.run, card.key, card.title, card.name, card.digest, "", card.serial, card.claims, card.claimed or at, at),
+        id=card.run,
+        card=card.key,
+        title=card.title,
+        name=card.name,
+        digest=card.digest,
+        fingerprint="",
+        serial=card.serial,
+        claims=card.claims,
+        claimed=card.claimed or at,
+        first_write=at,
         agent=card.agent,
         ended=at,
         outcome=(card.result or Result.DONE).value,

@@ -33,7 +33,7 @@ def last_and_next(clock: str, now: float) -> tuple[float, float]:
     return last.timestamp(), (last + timedelta(days=1)).timestamp()
 
 
-class Morning:
+class ReportTimer:
     def __init__(self, context: ServiceContext) -> None:
         self.context = context
         self.clock = "" if context.config.is_sentinel else context.config.notifier.report_at

@@ -10,6 +10,7 @@ from sereno.bus.topics import Presence
 from sereno.home import heartbeats
 from sereno.home.alerts import Alert, Kind
 from sereno.home.folder import LOOPS, SERVICES
+from sereno.home.heartbeats import alert_id
 from sereno.service.loop import ServiceContext, Wakeup
 from sereno.text import times
 from sereno.text.catalogue import pushes
@@ -35,10 +36,10 @@ class Heartbeats:
             beat = heartbeats.read(self.context.home, service)
             last = Now(beat.good.wall, beat.awake_at()) if beat and beat.good else None
             start = self._excused.get(service, self.began)
-            if service != "watchdog" and self._is_cold(last, start, now, active.get(f"heartbeat-{service}")):
+            if service != "watchdog" and self._is_cold(last, start, now, active.get(alert_id(service))):
                 cause = self.context.bus.problem if service == "broker" else ""
                 alerts.append(heartbeats.cold_alert(self.context.home, service, config.language, now, cause))
-        return alerts + (self._afar(now, wakeup, active.get("heartbeat-board")) if config.is_sentinel else [])
+        return alerts + (self._afar(now, wakeup, active.get(alert_id("board"))) if config.is_sentinel else [])
 
     def all_warm(self, now: Now) -> bool:
         """Unlike an alert, this gives a service that has not started yet no benefit of the doubt."""
@@ -71,5 +72,5 @@ class Heartbeats:
         advice = self.context.bus.problem or pushes.CHECK_MACHINE
         silence = pushes.QUIET_FROM_AFAR(services=", ".join(quiet), time=times.minute(last), advice=advice)
         return [
-            Alert("heartbeat-board", Kind.HEARTBEAT, self.context.config.name, self.context.words(silence), now.wall)
+            Alert(alert_id("board"), Kind.HEARTBEAT, self.context.config.name, self.context.words(silence), now.wall)
         ]

@@ -4,15 +4,13 @@ import os
 
 from sereno.board.card import Card
 from sereno.home.alerts import Alert, Kind, obsidian_link
+from sereno.home.notices import KEPT_FOR
 from sereno.home.tally import Tally
 from sereno.index.scan import Change
 from sereno.notes.links import is_url, target
 from sereno.text.message import joined
-from sereno.text.times import DAY
 from sereno.text.vocabulary import Result
 from sereno.workspace.state import BoardState
-
-KEPT_FOR = 7 * DAY  # for a sleep, or for a destination that is down
 
 
 class Results:

@@ -12,7 +12,7 @@ from sereno.bus.client import Mirror
 from sereno.bus.topics import Alarm, Health
 from sereno.errors import BoardUnavailable, HistoryUnavailable, cause_of
 from sereno.home import alerts, heartbeats, notices, replies, spawn
-from sereno.home.alerts import NEWS, STOPPED, URGENT, ActiveAlerts, Alert, Kind, Outage
+from sereno.home.alerts import INTERRUPTIONS, NEWS, STOPPED, ActiveAlerts, Alert, Kind, Outage
 from sereno.home.folder import SERVICES, STORE_DAMAGED
 from sereno.home.history import History
 from sereno.home.spawn import Program
@@ -128,7 +128,7 @@ class Watchdog:
         for alert in before.values():
             if alert.id not in active:
                 self.context.log.info(f"cleared {alert.kind} · {alert.title}")
-                if alert.kind in (*URGENT, Kind.PAUSED):
+                if alert.kind in INTERRUPTIONS:
                     unnoticed = self.limits.heartbeat_cold if alert.kind is Kind.HEARTBEAT else 0
                     self.tracker.outages = [
                         *self.tracker.outages,
@@ -166,7 +166,7 @@ class Watchdog:
             self._introduce()
 
     def _introduce(self) -> None:
-        """To Home Assistant; and take the introduction back if that has been switched off, or the name changed."""
+        """Announce the board to Home Assistant. Withdraw that if it has been switched off, or the name changed."""
         bus, topic = self.context.bus, self.context.topics.discovery if self.config.broker.home_assistant else ""
         if topic:
             bus.publish(topic, home_assistant.discovery(self.config, self.context.topics), retain=True)
@@ -179,7 +179,8 @@ class Watchdog:
     def _cover_for_notifier(self) -> None:
         """While the notifier is cold, a child of the watchdog sends the alerts."""
         home, active = self.context.home, self.tracker.active
-        needed = "heartbeat-notifier" in active or (heartbeats.HOME_ALERT in active and not home.holder("notifier"))
+        is_cold = heartbeats.alert_id("notifier") in active
+        needed = is_cold or (heartbeats.HOME_ALERT in active and not home.holder("notifier"))
         if not needed:
             self._dismiss_fallback()
         elif self.fallback is None or self.fallback.poll() is not None:

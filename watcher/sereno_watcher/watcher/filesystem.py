@@ -10,6 +10,7 @@ from watchfiles import Change, watch
 
 from sereno.board.folders import Board, is_note
 from sereno.config.trust import is_within
+from sereno.system.disk import SYNC_DRAFT
 from sereno.text.vocabulary import Folder
 from sereno_watcher.watcher.now_note import is_now_note
 
@@ -52,7 +53,7 @@ class Saves:
         self._inodes = inodes
 
     def told_of(self, paths: set[str]) -> None:
-        """By whoever wrote them."""
+        """Note the cards that one of Sereno's processes says it has written."""
         self._note({path for path in paths if self.board.column_of(path)}, set(), is_burst=False)
 
     def take(self) -> Heard:
@@ -99,7 +100,7 @@ class Saves:
             if file.startswith(real) and file[len(real) : len(real) + 1] in ("", "/")
         }
         visible = {path for path in paths if "/." not in "/" + path}
-        on_board = {path for path in visible if (path + "/").startswith(self.board.name + "/")}
+        on_board = {path for path in visible if is_within(path, self.board.name)}
         # The vault's root and the board's own folder are touched whenever anything in them is.
         self._note({path for path in on_board if self._matters(path)}, visible - on_board - {""}, len(batch) > _BURST)
 
@@ -127,7 +128,7 @@ def _inode_of(folder: str) -> int:
 
 def _is_scrap(path: str, batch: set[tuple[Change, str]]) -> bool:
     """An attachment, or an editor's temporary file. Any other name may be a folder of cards, and costs a sweep."""
-    if os.path.basename(path).startswith("~syncthing~"):
+    if os.path.basename(path).startswith(SYNC_DRAFT):
         return True
     if is_note(os.path.basename(path)) or os.path.isdir(path):
         return False

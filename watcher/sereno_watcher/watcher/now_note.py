@@ -41,7 +41,7 @@ class NowNote:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.board = workspace, workspace.board
         self._path = ""
-        self._lacking_since = math.inf  # the pause note
+        self._lacking_since = math.inf  # since when the pause note has been missing
         self._is_touched = True
         self._sources: object = None
         self._due = self._rested = -math.inf  # by the awake clock

@@ -34,9 +34,9 @@ class WatchedFolders:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.board, self.watched = workspace, workspace.board, Watched(workspace.history)
         self.folders: dict[str, str] = {}  # by their paths from the vault's root: where they truly are
-        self._wanted: _Watching = {}
-        self._listed: _Watching = {}
-        self._places: dict[str, tuple[str, str]] = {}  # the same two, by what was typed
+        self._wanted: _Watching = {}  # the triggers that the history asks for
+        self._listed: _Watching = {}  # those whose folders have had their first listing
+        self._places: dict[str, tuple[str, str]] = {}  # by the folder as typed: its path, and where it truly is
         self._version: object = None  # of the history, when the triggers were read
         self._swept = -math.inf
         self._sum: int | None = None  # of what the last sweep found, unless a note has been looked at since

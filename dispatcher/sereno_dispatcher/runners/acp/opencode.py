@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 import msgspec
@@ -88,7 +89,7 @@ def _write_back(copy: str, path: str) -> None:
                 logins[name] |= {"access": str(login["access"]), "refresh": str(login["refresh"])}
                 logins[name]["expires"], is_renewed = int(login["expires"]), True
     if is_renewed:
-        write_file(os.path.realpath(path), msgspec.json.encode(logins))
+        write_file(os.path.realpath(path), msgspec.json.encode(logins), durable=True)
 
 
 def _folder(invocation: Invocation, kind: str, default: str) -> str:
@@ -106,9 +107,7 @@ def _owners_config(invocation: Invocation) -> dict[str, Any]:
     files = [f"{folder}/{name}" for name in ("config.json", "opencode.json", "opencode.jsonc")]
     read = [settings.read(file, _Owners) for file in filter(None, [*files, given.get("OPENCODE_CONFIG")])]
     read.append(settings.parsed(given.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT", _Owners))
-    sources = msgspec.to_builtins(read)
-    config = {key: value for source in sources for key, value in source.items()}
-    config["provider"] = {name: each for source in sources for name, each in source.get("provider", {}).items()}
+    config: dict[str, Any] = reduce(_merged, msgspec.to_builtins(read), {"provider": {}})
 
     def content(found: re.Match[str]) -> str:
         path = os.path.join(folder, re.sub("^~", lambda _: given.get("HOME", ""), found[2]))
@@ -118,6 +117,12 @@ def _owners_config(invocation: Invocation) -> dict[str, Any]:
     text = re.sub(r"\{(file|env):([^{}\"]+)\}", content, msgspec.json.encode(config).decode())
     # In the sandbox, 127.0.0.1 is the sandbox's own, and `localhost` is this machine.
     return msgspec.json.decode(text.replace("://127.0.0.1", "://localhost"), type=dict[str, Any])
+
+
+def _merged(earlier: Any, later: Any) -> Any:
+    if not (isinstance(earlier, dict) and isinstance(later, dict)):
+        return later
+    return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}
 
 
 def _rules(invocation: Invocation) -> dict[str, Any]:

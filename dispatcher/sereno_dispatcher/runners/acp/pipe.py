@@ -11,9 +11,9 @@ import msgspec
 
 from sereno.home.runs import RunnerFault
 from sereno.text.catalogue import outcomes
-from sereno.text.escape import clipped, one_line
+from sereno.text.escape import one_line
 from sereno_dispatcher.runners.acp.progress import Failure, Progress
-from sereno_dispatcher.runners.adapter import fault_in
+from sereno_dispatcher.runners.adapter import fault_in, well_formed
 
 MAX_LINE = 8 * 1024 * 1024
 
@@ -38,8 +38,9 @@ class Pipe:
     async def receive(self) -> dict[str, Any] | None:
         while line := await self._read(self._output):
             with suppress(msgspec.DecodeError, RecursionError):
-                if (message := msgspec.json.decode(line, type=dict[str, Any])).keys() & {"method", "result", "error"}:
-                    self.heard = time.monotonic()
+                message = msgspec.json.decode(well_formed(line), type=dict[str, Any])
+                if message.keys() & {"method", "result", "error"}:
+                    self.heard, self.stray_line = time.monotonic(), ""
                     return message
             if line.strip():
                 self._note_stray(line)
@@ -53,8 +54,8 @@ class Pipe:
         while line := await self._read(self._errors):
             sys.stderr.buffer.write(line)
             sys.stderr.flush()
-            text = clipped(one_line(line[:2000].decode(errors="replace")), 2000)
-            self.last_words = clipped(text, 200) if re.search(r"\w", text) else self.last_words
+            text = _as_text(line)
+            self.last_words = text if re.search(r"\w", text) else self.last_words
             if fault := fault_in(text):
                 self._progress.complain(text, fault)
 
@@ -82,14 +83,17 @@ class Pipe:
         return data
 
     def _note_stray(self, line: bytes) -> None:
-        self.stray_line, self._stray_lines = (
-            clipped(one_line(line[:2000].decode(errors="replace")), 2000),
-            self._stray_lines + 1,
-        )
+        self.stray_line = _as_text(line)
+        self._stray_lines += 1
         if line.lstrip().startswith(b"https://") and fault_in(self.stray_line) is RunnerFault.LOGIN:
             self.failure = Failure(outcomes.ASKS_TO_LOG_IN, RunnerFault.LOGIN)
         elif line.startswith(b"{") or self._stray_lines > _MOST_STRAY_LINES:
             self.failure = Failure(outcomes.BROKEN_PROTOCOL(cause=self.stray_line))
+
+
+def _as_text(line: bytes) -> str:
+    """The keeper shortens it, once its secrets are out."""
+    return one_line(line[:2000].decode(errors="replace"))
 
 
 def _in_place_of(head: bytes) -> bytes:

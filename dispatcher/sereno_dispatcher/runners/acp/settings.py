@@ -1,6 +1,7 @@
 """The owner's settings of a CLI, and those that a run gets in their place."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -57,8 +58,8 @@ def remove(home: str, path: str) -> None:
 def secrets_in(settings: object, name: str = "") -> Iterator[str]:
     if isinstance(settings, dict):
         yield from (each for key, value in settings.items() for each in secrets_in(value, key.lower()))
-    elif isinstance(settings, str) and name.endswith(("key", "token", "access", "refresh", "authorization")):
-        yield settings
+    elif isinstance(settings, str) and re.search("(key|token|access|refresh|authorization|secret|password)$", name):
+        yield settings.removeprefix("Bearer ")
 
 
 def host_of(url: object) -> list[str]:
