@@ -18,7 +18,7 @@ class Queue:
     def __init__(self) -> None:
         self._turns: list[Turn] = []
         self._by_path: dict[str, Turn] = {}
-        self._behind: dict[str, set[str]] = defaultdict(set)  # by a card's key: the paths of those that wait for it
+        self._behind: dict[str, set[str]] = defaultdict(set)  # by a card's name: the paths of those that wait for it
 
     def refill(self, state: BoardState) -> None:
         self._by_path = {card.path: turn_of(card, state) for card in state.index.in_column(Column.PENDING)}
@@ -31,10 +31,9 @@ class Queue:
                 self._remove(old.path)
             if new:
                 self._add(new.path, state)
-            is_open = new and new.column is not Column.DONE
-            is_still_awaited = old and new and is_open and (new.key, new.name) == (old.key, old.name)
+            is_still_awaited = old and new and new.column is not Column.DONE and new.name == old.name
             if old and not is_still_awaited:  # it is done, gone or renamed, so those behind it are judged again
-                for path in self._behind.pop(old.key, ()):
+                for path in self._behind.pop(old.name, ()):
                     self._add(path, state)
 
     def cards(self, state: BoardState) -> Iterator[Card]:
@@ -55,7 +54,7 @@ class Queue:
             needs = (need.card for need in state.dependencies.of(card) if need.schedule is None)
             if before := next((each for each in needs if each and each.column is not Column.DONE), None):
                 self._remove(card.path)
-                self._behind[before.key].add(card.path)
+                self._behind[before.name].add(card.path)
 
     def _add(self, path: str, state: BoardState) -> None:
         self._remove(path)

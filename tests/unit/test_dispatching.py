@@ -14,11 +14,14 @@ from sereno.board.state_field import State
 from sereno.config.load import load_config
 from sereno.home import folder, runs
 from sereno.home.history import History
+from sereno.index.dependencies import Dependencies
+from sereno.service.loop import Wakeup
 from sereno.system import disk
 from sereno.text.times import HOUR
 from sereno_dispatcher import retention
 from sereno_dispatcher.keeper.fork_client import Launch
 from sereno_dispatcher.keeper.keeper import Keeper
+from sereno_dispatcher.service import Dispatcher
 
 
 class Killed(BaseException):
@@ -208,3 +211,13 @@ def test_a_keepers_timeout_counts_only_the_clock_that_stops_in_sleep(night, monk
     with monkeypatch.context() as patch:
         patch.setattr(time, clock, lambda: later)
         assert keeper._reason_to_stop() == cause
+
+
+def test_a_chain_runs_to_its_end_with_no_sweep_and_no_card_of_it_is_judged_for_nothing(world, night, monkeypatch):
+    for number in range(6):
+        world.card(f"Link {number}", f'after: "[[Link {number - 1}]]"' * bool(number), age=60 + number)
+    night.step()
+    monkeypatch.setattr(Dependencies, "circular", None)  # which would follow the whole chain
+    dispatcher = night.service(Dispatcher)
+    world.until(lambda: (dispatcher.step(night.now, Wakeup(sweep=False)), world.read("Link 5").closed)[1])
+    assert world.launches() == [f"Link {number}" for number in range(6)]
