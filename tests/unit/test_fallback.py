@@ -56,6 +56,14 @@ def test_a_spent_budget_is_no_reason_to_hand_over(world, night):
     assert world.launches() == ["First"]
 
 
+def test_nor_does_a_fallback_take_a_card_that_the_budget_would_have_held(world, night):
+    with_fallback(world, emit(says()) + plan_limit(int(time.time() + HOUR)).replace('usd": 0', 'usd": 4'))
+    world.configure(dispatcher={"max_cost_usd": 5, "daily_budget_usd": 6})
+    world.card("Card")
+    night.dispatch()
+    assert (world.launches(), "budget" in world.json("list")[0]["waiting"]) == (["Card"], True)
+
+
 def test_cards_wait_while_the_fallback_is_unavailable_too(world, night):
     with_fallback(world, plan_limit(int(time.time() + HOUR)))
     world.configure(runners={"spare": {"command": ["no-such-program"]}})

@@ -44,12 +44,12 @@ def test_no_note_is_overwritten(world, night):
 
 
 def test_a_models_last_message_is_kept_whole_if_it_gives_no_verdict(world, night):
-    as_runner(world)
-    message = "A long thought. " * 100 + "The end."
-    world.card("Card", script=emit(says(message), result(message)))
+    as_runner(world, env={"API_KEY": "sk-of-the-runner"})
+    message = "A long thought. " * 100 + "The key is "
+    world.card("Card", script=emit(says(), result(message + "sk-of-the-runner")))
     night.dispatch()
     assert "[[Answers/Card (answer)]]" in world.wait("Card", "pending", blocked=True).reason
-    assert message in (world.vault / "Answers/Card (answer).md").read_text()
+    assert message + "[redacted]" in (world.vault / "Answers/Card (answer).md").read_text()
 
 
 def test_it_is_given_each_text_that_the_card_needs_and_told_what_is_left_out(world, night):
