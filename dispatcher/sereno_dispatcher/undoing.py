@@ -8,7 +8,7 @@ from sereno.board.card import Signature, signature_of
 from sereno.board.folders import notes_under
 from sereno.changes.boxes import Ticks, ticks_in
 from sereno.changes.trash import move_to_trash
-from sereno.errors import Flawed, SerenoError, StoreUnavailable, explain
+from sereno.errors import Flawed, HistoryUnavailable, SerenoError, StoreUnavailable, explain
 from sereno.home import undo_requests
 from sereno.home.folder import STORE
 from sereno.home.undo_requests import UndoRequest
@@ -111,6 +111,8 @@ class Undoing:
                 if is_ours and not is_unfinished and not undo.must_wait(workspace, request):
                     try:
                         is_unfinished = undo.carry_out(workspace, request, _SLICE, 0) is None
+                    except HistoryUnavailable:  # it has an alert of its own, and the request stays
+                        raise
                     except SerenoError as error:
                         self._notify(request, words.NOT_UNDONE(cause=explain(error)))
         self.waiting_cards = {request.card for request in undo_requests.waiting(workspace.home)}

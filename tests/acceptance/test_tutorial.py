@@ -10,8 +10,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def alike(text):
-    """But for times and the names of runs."""
-    return re.sub(r"\d", "0", re.sub(r"\(run \w+\)", "", text))
+    """But for times, and the ids of runs and questions."""
+    return re.sub(r"\d", "0", re.sub(r"\(run \w+\)|\^q\w+", "", text))
 
 
 def follow(world, text):

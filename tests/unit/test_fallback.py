@@ -111,6 +111,7 @@ def test_a_circle_or_a_fallback_that_may_do_more_is_a_config_error(world, other,
         ({"kind": "claude"}, {"kind": "claude", "args": ["--add-dir=/srv"]}, True),
         ({"kind": "claude"}, {"kind": "claude", "args": ["--dangerously-skip-permissions"]}, True),
         ({"kind": "claude", "add_dirs": ["/a"]}, {"kind": "claude", "add_dirs": ["/a/../b"]}, True),
+        ({"kind": "claude", "add_dirs": ["/a"]}, {"kind": "codex", "args": ["--yolo"]}, True),
         ({"kind": "claude"}, {"kind": "opencode", "hosts": ["localhost:11434"]}, False),
     ],
 )

@@ -41,7 +41,8 @@ def _wider_power(fallback: Runner, runner: Runner) -> Message | None:
         return config_errors.MORE_FOLDERS
     if fallback.trust_vault > runner.trust_vault or (fallback.names_servers and has_other_args):
         return config_errors.MORE_SERVERS
-    return config_errors.NO_CONFINEMENT if fallback.reaches_outside > runner.reaches_outside else None
+    is_wider = fallback.reaches_outside > runner.reaches_outside or (fallback.lifts_permissions and has_other_args)
+    return config_errors.NO_CONFINEMENT if is_wider else None
 
 
 def _covers(runner: Runner, rule: str, fallback: Runner) -> bool:

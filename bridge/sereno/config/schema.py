@@ -98,13 +98,18 @@ class Runner(Struct, frozen=True):
     def reaches_outside(self) -> bool:
         """Whether a model may change anything beyond the vault."""
         beyond_reading = any(not re.fullmatch(self.abilities.harmless_rules, rule) for rule in self.allow)
-        is_widened = bool(self.add_dirs) or self.passes("--add-dir|--allowed-?[tT]ools|--dangerously-")
+        is_widened = bool(self.add_dirs) or self.passes("--add-dir") or self.lifts_permissions
         return self.is_model and (beyond_reading or is_widened or not self.confine)
 
     @property
     def arguments(self) -> tuple[str, ...]:
         """All that its config passes to its program."""
         return *self.command[1:], *self.args
+
+    @property
+    def lifts_permissions(self) -> bool:
+        """By a flag of its CLI's own."""
+        return self.passes("--allowed-?[tT]ools|--dangerously-|--yolo|bypassPermissions|danger-full-access")
 
     def passes(self, pattern: str) -> bool:
         return any(re.search(pattern, word) for word in self.arguments)

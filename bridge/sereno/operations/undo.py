@@ -51,8 +51,10 @@ def carry_out(workspace: Workspace, request: UndoRequest, seconds: float, timeou
         with workspace.store.opened(timeout) as store:
             forgotten = count_forgotten(workspace, store, request.title, request.runs)
             report = Undo(workspace.store, store, workspace.writer, request).work(seconds)
-    except StoreBusy, HistoryUnavailable:
+    except StoreBusy:
         return None
+    except HistoryUnavailable:  # no fault of the request's, which stays
+        raise
     except SerenoError:
         workspace.home.delete(request.file)
         raise
