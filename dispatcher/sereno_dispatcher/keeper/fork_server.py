@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import traceback
-from importlib import import_module
 
 import msgspec
 
@@ -13,10 +12,9 @@ from sereno.home.runs import Run
 from sereno.system.machine import name_process, release_memory
 from sereno_dispatcher.keeper.fork_client import Launch
 from sereno_dispatcher.keeper.keeper import Keeper
+from sereno_dispatcher.keeper.warm_up import warm_up
 
-# Loaded once, and not by each keeper.
-import_module("sereno.cli.agent")
-import_module("sereno.cli.user")
+warm_up()  # on import, so that the services, which are forks of the same parent, share it
 
 
 def main() -> None:
