@@ -17,8 +17,9 @@ from harness.world import FINISH, GO, HANG, files_in
 from sereno.changes.note import MAX_BYTES
 from sereno.changes.restore import Restorer
 from sereno.changes.undo import Undo
+from sereno.errors import HistoryUnavailable
 from sereno.home import undo_requests
-from sereno.operations.undo import ask
+from sereno.operations.undo import ask, carry_out
 from sereno.system import disk
 from sereno.text.catalogue.changes import BY_COMMAND
 from sereno.text.times import DAY
@@ -470,3 +471,15 @@ def test_a_moved_file_goes_back_with_its_edits_whatever_it_holds(world, workspac
         (world.vault / "old").rename(world.vault / "new")
     world.save(world.vault / "new", edited := text[:-3] + "something more")
     assert (undo(workspace, recorder), files_in(world.vault)) == ({"new": "restored"}, {"old": edited.encode()})
+
+
+def test_an_undo_that_cannot_read_the_history_fails_and_is_kept_for_later(world, workspace):
+    request = undo_requests.UndoRequest(undo_requests.new_id(), "c", "Card", ("a-run",), BY_COMMAND, True)
+    undo_requests.leave(workspace.home, request)
+    workspace.history.database.close()
+    for file in world.home.glob("history.db*"):
+        file.unlink()
+    (world.home / "history.db").mkdir()
+    with pytest.raises(HistoryUnavailable):
+        carry_out(workspace, request, 1, 1)
+    assert undo_requests.waiting(workspace.home) == [request]

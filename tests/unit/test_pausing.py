@@ -231,3 +231,9 @@ def test_a_pause_that_ends_within_a_chain_passes_over_the_rest_of_it(world, holi
 def test_a_field_typed_below_the_header_is_a_slip(world, line):
     world.save(world.board / "Pause.md", f"---\npaused: false\n---\n{line}\n")
     assert "line 4" in world.json("check")[0]["message"]
+
+
+def test_a_header_with_lone_carriage_returns_is_named_and_not_passed_over(world):
+    world.save(world.board / "Pause.md", "---\rpaused: true\r---\r")
+    world.card("Card", body="---\rdraft: true\r---\rDo it.\r")
+    assert ["carriage return" in each["message"] for each in world.json("check")] == [True, True]

@@ -66,6 +66,8 @@ def split(text: str) -> tuple[str, int] | None:
 def read(text: str) -> Header:
     parts = split(text)
     if parts is None:
+        if re.match(r"\ufeff?---\r", text):
+            raise Flawed(1, flaws.OLD_LINE_ENDS)
         return Header((), int(text.startswith("\ufeff")))
     return parse(parts[0], text.index("\n") + 1, parts[1])
 

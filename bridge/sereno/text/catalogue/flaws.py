@@ -36,6 +36,10 @@ MERGE_MARKERS = Message(
 PLUGIN_FILE = Message("it is a plugin's file. Move it out.", "es de un plugin. Sácala de la columna.")
 
 # The header
+OLD_LINE_ENDS = Message(
+    "its lines end in a lone carriage return, so its header cannot be read. Save it with LF or CRLF.",
+    "sus líneas acaban en un retorno de carro suelto, y la cabecera no se puede leer. Guárdala con LF o CRLF.",
+)
 HEADER_UNCLOSED = Message(
     "the header is never closed. Add a line with --- after it.",
     "la cabecera no se cierra. Añade una línea con --- al final.",
