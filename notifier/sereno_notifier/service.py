@@ -90,7 +90,8 @@ class Notifier:
         self.dead_machine.close()
 
     def _watch_watchdog(self, now: Now) -> tuple[list[Alert], float]:
-        self._began = self._began or now
+        if self._began is None or self.context.home_error:  # the watchdog could not beat either, and needs its time
+            self._began = now
         limit, beat = self.config.watchdog.heartbeat_cold, heartbeats.read(self.context.home, "watchdog")
         prefix = heartbeats.alert_id("watchdog") + "@"
         told = any(key.startswith(prefix) for each in self.destinations for key in each.record.told)

@@ -25,6 +25,7 @@ def bot(world, owned):
 def push(world, bot):
     world.card("Pick", script=WHICH)
     world.up()
+    world.until(lambda: "sent to" in world.journal())  # by when the notifier knows which message asks
     return bot.hears("Which draft?")
 
 

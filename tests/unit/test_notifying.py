@@ -14,6 +14,7 @@ from sereno.home.questions import Asks, Question
 from sereno.text import times
 from sereno.text.times import DAY, HOUR
 from sereno.text.vocabulary import Language
+from sereno_notifier import service
 from sereno_notifier.push import apprise_process, outbox
 from sereno_notifier.push.compose import compose, in_messages
 from sereno_notifier.push.message import Entry, Push, Urgency
@@ -212,3 +213,18 @@ def test_touching_a_stale_card_does_not_raise_its_alert_anew(world, night):
     [before] = night.watch()
     world.path("Old").touch()
     assert [(alert.id, alert.since) for alert in night.watch()] == [(before.id, before.since)]
+
+
+def test_the_watchdog_is_not_blamed_for_the_beats_that_a_full_disk_kept_from_it(world, night, phone):
+    world.configure(notifier={"urls": [phone.url], "group_for": "0s"})
+    night.watch()
+    night.notify()
+    for error, seconds in (("No space left on device", 600), ("", 1), ("", 1)):
+        night.service(service.Notifier).context.home_error = error
+        night.passes(seconds)
+        night.notify()
+    assert (len(phone.about("No space left")), phone.about("watchdog (stopped)")) == (1, [])
+    for _ in range(2):
+        night.passes(60)
+        night.notify()
+    assert phone.about("watchdog (stopped)")
