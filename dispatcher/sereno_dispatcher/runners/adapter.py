@@ -26,6 +26,7 @@ PROBE_TIMEOUT = 30.0
 MAX_KINDS_OF_DENIAL = 20
 MAX_LINE = 16 * 1024 * 1024
 
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 _HALF_A_PAIR = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 _PROBE = 'test -r "$1" && echo "reads $1"; test -w "$2" && echo "writes $2"; test -w "$3" && echo confined'
 _NO_EVENT = (ValueError, TypeError, AttributeError, KeyError, RecursionError, msgspec.DecodeError)
@@ -101,7 +102,7 @@ class Stream(ABC):
         for part in whole:
             self._line += part
             with suppress(*_NO_EVENT):
-                self.read(msgspec.json.decode(well_formed(self._line)))  # or it is not an event
+                self.read(decoded(self._line))  # or it is not an event
             self._line.clear()
         if len(self._line) < MAX_LINE:
             self._line += rest
@@ -200,7 +201,7 @@ class ModelAdapter(Adapter):
         if not line.startswith("{"):
             return [] if line.endswith("}") else super().retell(line)
         with suppress(*_NO_EVENT):
-            return list(self.moments(msgspec.json.decode(well_formed(line.encode()))))
+            return list(self.moments(decoded(line.encode())))
         return []
 
     @abstractmethod
@@ -240,9 +241,11 @@ def fault_in(words: str) -> RunnerFault | None:
     return next((fault for fault, pattern in _WORDINGS.items() if re.search(pattern, words[:2000], re.I)), None)
 
 
-def well_formed(line: bytes | bytearray) -> bytes:
+def decoded(line: bytes | bytearray) -> dict[str, Any]:
     """JavaScript may cut a text in the middle of an emoji, and msgspec refuses the half that is left."""
-    return _HALF_A_PAIR.sub(lambda found: rb"\ufffd" if found[1] else found[0], line)
+    with suppress(msgspec.DecodeError):
+        return _OBJECT.decode(line)
+    return _OBJECT.decode(_HALF_A_PAIR.sub(lambda found: rb"\ufffd" if found[1] else found[0], line))
 
 
 def without_full_stop(words: Text) -> Text:

@@ -13,7 +13,7 @@ from sereno.home.runs import RunnerFault
 from sereno.text.catalogue import outcomes
 from sereno.text.escape import one_line
 from sereno_dispatcher.runners.acp.progress import Failure, Progress
-from sereno_dispatcher.runners.adapter import fault_in, well_formed
+from sereno_dispatcher.runners.adapter import decoded, fault_in
 
 MAX_LINE = 8 * 1024 * 1024
 
@@ -38,7 +38,7 @@ class Pipe:
     async def receive(self) -> dict[str, Any] | None:
         while line := await self._read(self._output):
             with suppress(msgspec.DecodeError, RecursionError):
-                message = msgspec.json.decode(well_formed(line), type=dict[str, Any])
+                message = decoded(line)
                 if message.keys() & {"method", "result", "error"}:
                     self.heard, self.stray_line = time.monotonic(), ""
                     return message
