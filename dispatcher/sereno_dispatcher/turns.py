@@ -47,7 +47,7 @@ class Queue:
             place = bisect_right(self._turns, turn)
 
     def set_aside(self, card: Card, hold: Hold, state: BoardState) -> None:
-        """If it is blocked, early, or behind an open card. The pass at an early card's time refills the queue."""
+        """Leave out a card that is blocked, early or behind an open one. The pass at its time refills the queue."""
         if hold.wait in (Wait.EARLY, Wait.BLOCKED):
             self._remove(card.path)
         elif hold.wait in (Wait.AFTER, Wait.AFTER_BLOCKED):

@@ -5,7 +5,6 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 
 from msgspec.structs import replace
 
@@ -20,7 +19,7 @@ from sereno.notes.edit import Edit, apply
 from sereno.system import disk
 from sereno.text import times
 from sereno.text.catalogue import flaws, log_lines, names, troubles
-from sereno.text.escape import clipped, file_name, one_line
+from sereno.text.escape import clipped, file_name, numbered, one_line
 from sereno.text.message import Text, worded
 from sereno.text.vocabulary import Column, Field, Folder
 
@@ -248,12 +247,10 @@ class BoardWriter:
         folder = os.path.dirname(self.board.absolute(path))
         os.makedirs(folder, exist_ok=True)
         stem, suffix = os.path.splitext(path)
-        for number in count(2):
-            try:
-                disk.move(source, self.board.absolute(path))
+        for name in numbered(stem):
+            with suppress(FileExistsError):
+                disk.move(source, self.board.absolute(path := name + suffix))
                 break
-            except FileExistsError:
-                path = f"{stem} {number}{suffix}"
         disk.sync(folder)
         self._note_written(path)
         return path

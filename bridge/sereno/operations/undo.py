@@ -46,14 +46,17 @@ def must_wait(workspace: Workspace, request: UndoRequest) -> bool:
 
 
 def carry_out(workspace: Workspace, request: UndoRequest, seconds: float, timeout: float) -> UndoReport | None:
-    """Work on it for about `seconds`. None if it is not finished. A request that fails is dropped."""
+    """Work on it for about `seconds`. None if it is not finished.
+
+    A request that fails is dropped, unless it is the history that cannot be read.
+    """
     try:
         with workspace.store.opened(timeout) as store:
             forgotten = count_forgotten(workspace, store, request.title, request.runs)
             report = Undo(workspace.store, store, workspace.writer, request).work(seconds)
     except StoreBusy:
         return None
-    except HistoryUnavailable:  # no fault of the request's, which stays
+    except HistoryUnavailable:
         raise
     except SerenoError:
         workspace.home.delete(request.file)

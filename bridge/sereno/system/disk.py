@@ -12,9 +12,9 @@ from importlib import import_module
 
 lazy from sereno.system.libc import last_error, libc
 
-# With ".tmp" after it, a name that Syncthing, Dropbox, Nextcloud and iCloud all leave alone.
 SYNC_DRAFT = "~syncthing~"
 HIDDEN = (".", SYNC_DRAFT)  # how the names begin that are no part of the vault
+# With ".tmp" after it, a name that Syncthing, Dropbox, Nextcloud and iCloud all leave alone.
 SCRATCH = f"{SYNC_DRAFT}sereno"
 
 _HERE = -2 if sys.platform == "darwin" else -100  # AT_FDCWD
